@@ -1,0 +1,14 @@
+"""The closed sets of names that the public data uses. They are strings, so they are stored as they read."""
+
+from typing import Literal
+
+Arch = Literal["maxwell", "gcn"]
+Stage = Literal["vertex", "tess_control", "tess_eval", "geometry", "fragment", "compute"]
+Target = Literal["spirv", "glsl", "glasm", "ir"]
+Dialect = Literal["vulkan", "opengl"]
+FloatMode = Literal["exact", "fast"]
+NumberType = Literal["float", "uint", "sint"]
+TextureType = Literal["1d", "2d", "3d", "cube", "1d_array", "2d_array", "cube_array", "buffer"]
+Primitive = Literal["points", "lines", "lines_adjacency", "triangles", "triangles_adjacency"]
+Interpolation = Literal["smooth", "flat", "noperspective"]
+Comparison = Literal["never", "less", "equal", "lequal", "greater", "notequal", "gequal", "always"]

@@ -1,0 +1,92 @@
+"""What the host can do."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cache
+
+from shaderlift.model.errors import ShaderError
+from shaderlift.model.names import FloatMode, Stage
+
+
+@dataclass(frozen=True, kw_only=True)
+class Profile:
+    """The host's features. The default is a desktop GPU with Vulkan 1.2.
+
+    A missing feature gets a fallback or an error; `Reflection.features` names those that the code uses.
+    """
+
+    spirv_version: tuple[int, int] = (1, 5)
+    float_mode: FloatMode = "fast"
+    """Whether flushing denormals and fusing multiply-adds is done by hand ("exact") or left to the host."""
+    fused_fma: bool = True
+    subgroup_size: int | None = None
+    """None means as wide as the guest's wave."""
+    subgroup_stages: frozenset[Stage] = frozenset(
+        ("vertex", "tess_control", "tess_eval", "geometry", "fragment", "compute")
+    )
+    int64: bool = True
+    float64: bool = True
+    narrow_storage: bool = True
+    """8-bit and 16-bit integers, also in storage buffers."""
+    int64_atomics: bool = True
+    float_atomics: bool = False
+    """Atomic addition of 32-bit floats in storage buffers."""
+    device_addresses: bool = True
+    demote: bool = True
+    derivative_control: bool = True
+    typeless_image_loads: bool = True
+    descriptor_indexing: bool = True
+    """Arrays of samplers and images take any index."""
+    sparse_residency: bool = True
+    lod_clamp: bool = True
+    vertex_layer_viewport: bool = True
+    """Vertex and tessellation shaders can write the layer and the viewport index."""
+    viewport_mask: bool = False
+    geometry_passthrough: bool = False
+    transform_feedback: bool = True
+    """Also geometry streams."""
+    shader_clock: bool = True
+
+    @staticmethod
+    def preset(name: str) -> Profile:
+        """One of "desktop" (the default), "nvidia", "lavapipe" and "minimal" (any Vulkan 1.1 device)."""
+        if name not in _presets():
+            raise ShaderError(f"there is no profile {name!r}; choose from {', '.join(_presets())}")
+        return _presets()[name]
+
+
+@cache
+def _presets() -> dict[str, Profile]:
+    desktop = Profile()
+    lavapipe = Profile(
+        fused_fma=False,
+        subgroup_size=8,
+        subgroup_stages=frozenset(("fragment", "compute")),
+        descriptor_indexing=False,
+        sparse_residency=False,
+        lod_clamp=False,
+    )
+    return {
+        "desktop": desktop,
+        "nvidia": Profile(
+            subgroup_size=32, float_atomics=True, viewport_mask=True, geometry_passthrough=True
+        ),
+        "lavapipe": lavapipe,
+        "minimal": replace(
+            lavapipe,
+            spirv_version=(1, 3),
+            subgroup_stages=frozenset(),
+            int64=False,
+            float64=False,
+            narrow_storage=False,
+            int64_atomics=False,
+            device_addresses=False,
+            demote=False,
+            derivative_control=False,
+            typeless_image_loads=False,
+            vertex_layer_viewport=False,
+            transform_feedback=False,
+            shader_clock=False,
+        ),
+    }

@@ -1,0 +1,144 @@
+"""All that a caller must know to run translated code. docs/reflection.md is the reference."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+from shaderlift.model.environment import Read
+from shaderlift.model.names import Arch, Interpolation, NumberType, Stage, Target, TextureType
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where the guest keeps a word at launch: a byte offset in a constant bank."""
+
+    bank: int
+    offset: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class ConstantBuffer:
+    """A uniform buffer that holds a constant bank, padded with zeros to at least `size` bytes."""
+
+    binding: int
+    bank: int
+    size: int
+    data: bytes | None = None
+    """The contents, if the shader's container fixes them."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class StorageBuffer:
+    """A storage buffer that holds the guest memory at which a 64-bit address points.
+
+    With `size`, bind exactly that range. Without, bind the whole allocation around the address, from a
+    guest address that is a multiple of 16, and pass that start in the "buffer_start" parameter.
+    """
+
+    binding: int
+    address: Source
+    size: Source | None
+    written: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Texture:
+    """`count` combined image samplers (or texel buffers), whose handles lie `stride` bytes apart."""
+
+    binding: int
+    type: TextureType
+    number_type: NumberType
+    shadow: bool
+    multisample: bool
+    handle: Source
+    sampler: Source | None = None
+    """A second word, to be ORed into the handle."""
+    count: int = 1
+    stride: int = 4
+
+
+@dataclass(frozen=True, kw_only=True)
+class Image:
+    """`count` storage images (or storage texel buffers), whose handles lie `stride` bytes apart."""
+
+    binding: int
+    type: TextureType
+    number_type: NumberType
+    format: str | None
+    """The format that the view must have; None for the image's own."""
+    read: bool
+    written: bool
+    handle: Source
+    count: int = 1
+    stride: int = 4
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """One 32-bit word of the parameter block.
+
+    - "buffer_start": the low word of the guest address at which `storage_buffers[index]` is bound.
+    """
+
+    kind: Literal["buffer_start"]
+    index: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Varying:
+    """A user-defined input or output of four components: an attribute, a varying or a colour target."""
+
+    location: int
+    components: int
+    """A bit for each component that is read or written."""
+    number_type: NumberType = "float"
+    interpolation: Interpolation = "smooth"
+    patch: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reflection:
+    """The resources, interface and host features that translated code needs, and what it assumes."""
+
+    arch: Arch
+    stage: Stage
+    target: Target
+    constant_buffers: tuple[ConstantBuffer, ...] = ()
+    storage_buffers: tuple[StorageBuffer, ...] = ()
+    textures: tuple[Texture, ...] = ()
+    images: tuple[Image, ...] = ()
+    parameters: tuple[Parameter, ...] = ()
+    parameter_binding: int | None = None
+    """A uniform buffer with the parameters as consecutive words, padded to a multiple of 16 bytes."""
+    address_table_binding: int | None = None
+    """A storage buffer that maps guest addresses to device addresses, for pointers that were not traced.
+
+    It is made of 16-byte rows. The first holds the number of ranges in its first word. Each range then
+    has one, in ascending order: the guest address of its start, and the device address of its start.
+    """
+    inputs: tuple[Varying, ...] = ()
+    outputs: tuple[Varying, ...] = ()
+    builtin_inputs: tuple[str, ...] = ()
+    builtin_outputs: tuple[str, ...] = ()
+    output_primitive: Literal["points", "line_strip", "triangle_strip"] | None = None
+    output_vertices: int | None = None
+    """Of a geometry or tessellation control shader."""
+    group_size: tuple[int, int, int] | None = None
+    """Of a compute shader; None when specialisation constants 0, 1 and 2 give it."""
+    shared_bytes: int | None = 0
+    """None when specialisation constant 3 gives it, in 32-bit words."""
+    features: tuple[str, ...] = ()
+    """The fields of `Profile` that the code relies on."""
+    assumptions: tuple[str, ...] = ()
+    reads: tuple[Read, ...] = ()
+    """Every question that was put to the Environment."""
+
+    def to_json(self) -> str:
+        """The stored form. Bytes are written in hexadecimal."""
+        import json
+
+        document: dict[str, Any] = {"version": VERSION, **asdict(self)}
+        return json.dumps(document, indent=1, default=bytes.hex) + "\n"

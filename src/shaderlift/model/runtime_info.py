@@ -1,0 +1,65 @@
+"""Pipeline state that the guest keeps outside its shaders, and the host inside them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from shaderlift.model.names import Comparison, NumberType, Primitive
+from shaderlift.model.reflection import Varying
+
+
+@dataclass(frozen=True)
+class Tessellation:
+    """The tessellator's mode, as GLSL means it: the domain's origin is at the lower left."""
+
+    domain: Literal["triangles", "quads", "isolines"] = "triangles"
+    spacing: Literal["equal", "fractional_odd", "fractional_even"] = "equal"
+    clockwise: bool = False
+
+
+@dataclass(frozen=True)
+class AlphaTest:
+    """Keeps a fragment when the alpha of colour 0 compares so with the reference."""
+
+    comparison: Comparison
+    reference: float
+
+
+@dataclass(frozen=True)
+class Capture:
+    """Transform feedback of one 32-bit output. Offset and stride are in bytes."""
+
+    location: int | Literal["position"]
+    component: int
+    buffer: int
+    offset: int
+    stride: int
+    stream: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class RuntimeInfo:
+    """State of the pipeline that a shader runs in. What a stage needs and finds None is an assumption."""
+
+    input_primitive: Primitive | None = None
+    """What a geometry shader receives."""
+    tessellation: Tessellation | None = None
+    attribute_types: Mapping[int, NumberType] = field(default_factory=dict)
+    """Vertex attributes by location; float where not given."""
+    target_types: Mapping[int, NumberType] = field(default_factory=dict)
+    """Colour targets by number; float where not given."""
+    previous_outputs: tuple[Varying, ...] | None = None
+    """`Reflection.outputs` of the stage before. What it does not write reads as (0, 0, 0, 1)."""
+    last_before_raster: bool = True
+    """False when tessellation or a geometry shader follows. Only the last stage applies the next four."""
+    convert_depth_range: bool = False
+    """The guest's clip-space z runs from -w to w, and the host's from 0 to w."""
+    point_size: float | None = None
+    """Written in place of the shader's own."""
+    captures: tuple[Capture, ...] = ()
+    clip_distances: int = 0xFF
+    """A bit for each clip distance that is switched on."""
+    alpha_test: AlphaTest | None = None
+    early_tests: bool = False
+    y_negated: bool = False
+    """The guest's window origin is flipped, so that it reads -1.0 as the direction of y."""

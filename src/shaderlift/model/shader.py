@@ -1,0 +1,52 @@
+"""One guest shader, unpacked but not decoded."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from shaderlift.model.environment import Environment, Snapshot
+from shaderlift.model.names import Arch, Stage
+from shaderlift.model.runtime_info import RuntimeInfo
+
+
+@dataclass(frozen=True, kw_only=True)
+class Abi:
+    """Where the guest's driver keeps things in Maxwell's constant banks. Offsets are in bytes."""
+
+    texture_bank: int = 0
+    """The bank in which texture and surface instructions name their handles."""
+    storage_descriptors: range = range(0)
+    """Offsets in bank 0 of storage buffer descriptors: a 64-bit address, then a 32-bit size."""
+    shared_window: tuple[int, int] | None = None
+    """Offsets in bank 0 of the low and high word of the generic address of shared memory."""
+    local_window: tuple[int, int] | None = None
+    """The same for local memory."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shader:
+    """Machine code, and what its container or the emulator knows about it."""
+
+    arch: Arch
+    stage: Stage
+    code: bytes = b""
+    """Maxwell graphics code starts with its program header. If empty, it is read from the environment."""
+    address: int = 0
+    """The guest address of the first byte of `code`."""
+    name: str = "main"
+    file: str | None = None
+    environment: Environment = field(default_factory=Snapshot)
+    runtime: RuntimeInfo = field(default_factory=RuntimeInfo)
+    """The state to use when `compile` is given none."""
+    abi: Abi = field(default_factory=Abi)
+    constants: Mapping[int, bytes] = field(default_factory=dict)
+    """Banks that the guest's compiler filled. They are part of the code, and may be folded into it."""
+    group_size: tuple[int, int, int] | None = None
+    """None leaves it to specialisation constants."""
+    shared_bytes: int | None = 0
+    """None leaves it to a specialisation constant."""
+    local_bytes: int = 0
+    """For graphics stages, the program header's figure counts if it is larger."""
+    vertex_a: Shader | None = None
+    """Maxwell's optional first vertex program, which runs before this one."""
