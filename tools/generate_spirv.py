@@ -5,6 +5,8 @@ The grammar is the folder include/spirv/unified1 of SPIRV-Headers (conda-forge: 
 
 import argparse
 import json
+import keyword
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,6 +14,45 @@ from typing import Any
 Json = dict[str, Any]
 
 PACKAGE = Path(__file__).resolve().parent.parent / "src" / "shaderlift" / "spirv"
+
+# Written in builder.py, since they need more than the grammar says.
+BY_HAND = re.compile(
+    r"Op(Capability|Extension|ExtInstImport|Type(Int|Float|Array|RuntimeArray|Pointer)|Constant|SpecConstant"
+    r"|Variable|UntypedVariableKHR|Function|FunctionEnd|Label|Switch)"
+)
+# The grammar does not give the logical layout. The first pattern that matches names the section.
+SECTIONS = {
+    r"OpConditionalCapabilityINTEL": "CAPABILITIES",
+    r"OpConditionalExtensionINTEL": "EXTENSIONS",
+    r"OpMemoryModel|OpSamplerImageAddressingModeNV": "MEMORY_MODEL",
+    r"OpEntryPoint|OpConditionalEntryPointINTEL": "ENTRY_POINTS",
+    r"OpExecutionMode(Id)?": "EXECUTION_MODES",
+    r"OpString|OpSource.*": "SOURCES",
+    r"Op(Member)?Name": "NAMES",
+    r"OpModuleProcessed": "PROCESSES",
+    r"Op(Group)?(Member)?Decorat.*": "ANNOTATIONS",
+    r"Op(Type|Constant|SpecConstant|GraphConstant).*|OpUndef|Op(Asm|AsmTarget|Alias.*Decl)INTEL": "GLOBALS",
+    r"Op(No)?Line|OpExtInst.*": "self._here()",
+    r".*": "CODE",
+}
+# Declarations that equal operands identify. The exceptions carry decorations of their own.
+UNIQUE = re.compile(r"OpType(?!Struct|NodePayloadArray).*|OpConstant.*|OpUndef")
+ANNOTATIONS = {
+    "LiteralString": "str",
+    "LiteralFloat": "float",
+    "PairIdRefIdRef": "tuple[Id, Id]",
+    "PairIdRefLiteralInteger": "tuple[Id, int]",
+}
+# Operands whose name in the grammar makes a poor parameter.
+RENAMED = {
+    "D~ref~": "dref",
+    "The name of the opaque type.": "name",
+    "Variable, Parent, ...": "sources",
+    "Member 0 type, member 1 type, ...": "member_types",
+    "Parameter 0 Type, Parameter 1 Type, ...": "parameter_types",
+    "Argument 0, Argument 1, ...": "arguments",
+    "PairIdRefLiteralInteger": "targets",
+}
 
 
 def notice(core: Json) -> str:
@@ -43,6 +84,84 @@ def constants(core: Json, glsl: Json) -> Iterator[str]:
         yield f"GLSLstd450{instruction['opname']}: Final = {instruction['opcode']}"
 
 
+def parameter_name(operand: Json, taken: list[str]) -> str:
+    name = operand.get("name", operand["kind"])
+    name = RENAMED.get(name, "operands" if "..." in name else name)
+    name = re.sub(r"[^a-z0-9]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()).strip("_")
+    if keyword.iskeyword(name):
+        name += "_"
+    return f"{name}_{len(taken)}" if name in taken else name
+
+
+def signature(operands: list[Json], parameterized: set[str]) -> tuple[list[str], list[str]]:
+    """The parameters' declarations and their names."""
+    declarations: list[str] = []
+    names = ["result_type"]
+    for operand in operands:
+        kind, quantifier = operand["kind"], operand.get("quantifier")
+        name = parameter_name(operand, names)
+        names.append(name)
+        annotation = "Id" if kind.startswith("Id") else ANNOTATIONS.get(kind, "int")
+        last = operand is operands[-1]
+        if kind in parameterized and not last:
+            annotation = "Flags"
+        if quantifier == "*":
+            declarations.append(f"*{name}: {annotation}" if last else f"{name}: Sequence[{annotation}]")
+        elif quantifier == "?":
+            declarations.append(f"{name}: {annotation} | None = None")
+        else:
+            declarations.append(f"{name}: {annotation}")
+        if last and kind in parameterized:
+            declarations.append("*parameters: Parameter")
+            names.append("parameters")
+    return declarations, names[1:]
+
+
+def method(name: str, declarations: list[str], returns: str, helper: str, arguments: list[str]) -> str:
+    call = f"{'' if returns == 'None' else 'return '}self.{helper}({', '.join(arguments)})"
+    return f"    def {name}({', '.join(['self', *declarations])}) -> {returns}: {call}"
+
+
+def core_method(instruction: Json, parameterized: set[str]) -> str:
+    name, opcode = instruction["opname"], str(instruction["opcode"])
+    kinds = [operand["kind"] for operand in instruction.get("operands", [])]
+    operands = [each for each in instruction.get("operands", []) if not each["kind"].startswith("IdResult")]
+    declarations, names = signature(operands, parameterized)
+    section = next(section for pattern, section in SECTIONS.items() if re.fullmatch(pattern, name))
+    if "IdResult" not in kinds:
+        return method(name, declarations, "None", "_emit", [section, opcode, *names])
+    result_type = "None"
+    if "IdResultType" in kinds:
+        result_type = "result_type"
+        declarations.insert(0, "result_type: Id")
+    if UNIQUE.fullmatch(name):
+        return method(name, declarations, "Id", "_unique", [opcode, result_type, *names])
+    return method(name, declarations, "Id", "_define", [section, opcode, result_type, *names])
+
+
+def methods(core: Json, glsl: Json) -> Iterator[str]:
+    parameterized = {"LiteralSpecConstantOpInteger"} | {
+        kind["kind"]
+        for kind in core["operand_kinds"]
+        if any("parameters" in enumerant for enumerant in kind.get("enumerants", []))
+    }
+    yield notice(core)
+    yield "# ruff: noqa: E501, E741, I001\n# fmt: off"
+    yield '"""One method for each instruction of SPIR-V and of GLSL.std.450."""'
+    yield "\nfrom shaderlift.spirv.encoder import Encoder, Flags, Id, Parameter"
+    yield f"from shaderlift.spirv.module import {', '.join(sorted(filter(str.isupper, SECTIONS.values())))}"
+    yield "\n\nclass Instructions(Encoder):"
+    for instruction in core["instructions"]:
+        if not BY_HAND.fullmatch(instruction["opname"]):
+            yield core_method(instruction, parameterized)
+            for alias in instruction.get("aliases", []):
+                yield f"    {alias} = {instruction['opname']}"
+    for instruction in glsl["instructions"]:
+        declarations, names = signature(instruction["operands"], parameterized)
+        name, arguments = f"GLSLstd450{instruction['opname']}", [str(instruction["opcode"]), "result_type"]
+        yield method(name, ["result_type: Id", *declarations], "Id", "_glsl", arguments + names)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("grammar", type=Path, help="the folder that holds spirv.core.grammar.json")
@@ -50,6 +169,7 @@ def main() -> None:
     core = json.loads((folder / "spirv.core.grammar.json").read_bytes())
     glsl = json.loads((folder / "extinst.glsl.std.450.grammar.json").read_bytes())
     (PACKAGE / "spv.py").write_text("\n".join(constants(core, glsl)) + "\n")
+    (PACKAGE / "instructions.py").write_text("\n".join(methods(core, glsl)) + "\n")
 
 
 if __name__ == "__main__":
