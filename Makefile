@@ -1,0 +1,58 @@
+# `make test` and `make demo` install what they need; on Debian that includes system packages.
+
+PYTHON ?= python3
+PURE := .venv
+COMPILED := .venv-compiled
+
+# Folders are listed too, so that removing a file counts as a change.
+SOURCES := $(shell find src/shaderlift -name __pycache__ -prune -o -print)
+
+VULKAN_PACKAGES := libvulkan1 mesa-vulkan-drivers
+TEST_PACKAGES := $(VULKAN_PACKAGES) vulkan-validationlayers spirv-tools glslang-tools \
+	libegl1 libopengl0 libgl1-mesa-dri
+
+# Each expands to nothing when $(PYTHON) and the machine already have what it provides.
+unless = $(shell { $(1); } >/dev/null 2>&1 || echo $(2))
+VENV_PACKAGES = $(call unless,$(PYTHON) -c 'import ensurepip',python3-venv)
+COMPILER_PACKAGES = gcc libc6-dev \
+	$(call unless,test -f "$$($(PYTHON) -c 'import sysconfig as s; print(s.get_path("include"))')/Python.h",python3-dev)
+
+.PHONY: test lint demo clean demo-packages test-packages
+.NOTPARALLEL:
+
+test: test-packages lint $(COMPILED)/installed
+	$(COMPILED)/bin/pytest -n 2
+	$(PURE)/bin/python tools/compare_builds.py $(PURE)/bin/python $(COMPILED)/bin/python
+
+lint: $(PURE)/installed
+	$(PURE)/bin/ruff check
+	$(PURE)/bin/ruff format --check
+	$(PURE)/bin/mypy --strict src
+	$(PURE)/bin/lint-imports
+
+demo: demo-packages $(PURE)/installed
+	$(PURE)/bin/shaderlift run --target spirv --out build/demo examples/*.json
+
+clean:
+	rm -rf build $(PURE) $(COMPILED)
+
+demo-packages:
+	@tools/apt_install.sh $(VULKAN_PACKAGES)
+
+test-packages:
+	@tools/apt_install.sh $(TEST_PACKAGES)
+
+$(PURE)/installed: pyproject.toml
+	@tools/apt_install.sh $(VENV_PACKAGES)
+	test -x $(PURE)/bin/pip || $(PYTHON) -m venv $(PURE)
+	$(PURE)/bin/pip install --quiet --editable '.[run,dev]'
+	touch $@
+
+# The last step keeps a fallback to pure Python from passing for the compiled build.
+$(COMPILED)/installed: pyproject.toml setup.py $(SOURCES)
+	@tools/apt_install.sh $(VENV_PACKAGES) $(COMPILER_PACKAGES)
+	test -x $(COMPILED)/bin/pip || $(PYTHON) -m venv $(COMPILED)
+	touch $@.started
+	SHADERLIFT_PURE=0 $(COMPILED)/bin/pip install --quiet '.[run,dev]'
+	$(COMPILED)/bin/python -c 'import shaderlift._native__mypyc'
+	mv $@.started $@

@@ -1,0 +1,98 @@
+"""Compiles the hot modules with mypyc. Everything else about the package is in pyproject.toml.
+
+The build stays pure Python when it is editable, when SHADERLIFT_PURE=1, or when there is no C compiler.
+"""
+
+import os
+import shutil
+import sys
+import tempfile
+from fnmatch import fnmatch
+from pathlib import Path
+
+from setuptools import Distribution, Extension, setup
+from setuptools.errors import BaseError, CCompilerError
+
+PACKAGE = Path("src/shaderlift")
+BUILD = Path("build/package")
+
+# Paths under PACKAGE, where `*` also matches `/`.
+HOT = ["ir/*", "passes/*", "backends/*", "maxwell/*", "spirv/module.py", "spirv/interner.py", "pipeline.py"]
+COLD = [
+    "*__init__.py",
+    "ir/text*",
+    "ir/verify.py",
+    "maxwell/isa/table/*",
+    "maxwell/*assembl*",
+    "maxwell/*syntax*",
+]
+
+# Only the hot modules must type-check here, so the packages that the others import need not be installed.
+MYPY_FLAGS = ["--follow-imports=silent", "--ignore-missing-imports", "--no-warn-unused-configs"]
+
+# Each is used if the compiler takes it.
+TUNING = [
+    # The generated C reaches one object through several struct types.
+    "-fno-strict-aliasing",
+    # Range checks and tracebacks make a one-line accessor look too large to inline.
+    "--param=max-inline-insns-auto=80",
+    # All modules are one C file, so that they inline into each other; this shares it out among the cores.
+    "-flto=auto",
+]
+
+
+def hot_modules() -> list[str]:
+    def matches(path: Path, patterns: list[str]) -> bool:
+        return any(fnmatch(path.relative_to(PACKAGE).as_posix(), pattern) for pattern in patterns)
+
+    paths = sorted(PACKAGE.rglob("*.py"))
+    return [str(path) for path in paths if matches(path, HOT) and not matches(path, COLD)]
+
+
+def can_compile(*flags: str) -> bool:
+    with tempfile.TemporaryDirectory() as folder:
+        source = Path(folder, "probe.c")
+        source.write_text("#include <Python.h>\nPyMODINIT_FUNC PyInit_probe(void) { return NULL; }\n")
+        probe = Extension("probe", [str(source)], extra_compile_args=[*flags], extra_link_args=[*flags])
+        command = Distribution({"ext_modules": [probe]}).get_command_obj("build_ext")
+        command.build_lib = command.build_temp = folder
+        command.ensure_finalized()
+        try:
+            command.run()
+        except (BaseError, CCompilerError):
+            return False
+    return True
+
+
+def extensions() -> list[Extension]:
+    if os.environ.get("SHADERLIFT_PURE") == "1":
+        return []
+    if not can_compile():
+        print("shaderlift: no C compiler or no Python headers; installing uncompiled", file=sys.stderr)
+        return []
+
+    from mypyc.build import mypycify
+
+    library, *shims = mypycify(
+        [*MYPY_FLAGS, *hot_modules()],
+        opt_level="2",
+        debug_level="0",
+        group_name="shaderlift._native",
+        target_dir=str(BUILD / "c"),
+    )
+    tuning = [flag for flag in TUNING if can_compile(flag)]
+    # A newer compiler's warning about generated code must not stop an installation.
+    library.extra_compile_args = [flag for flag in library.extra_compile_args if flag != "-Werror"] + tuning
+    library.extra_link_args = tuning
+    return [library, *shims]
+
+
+# This file also runs for metadata, source archives and editable installs, none of which need C.
+if {"bdist_wheel", "build", "build_ext"}.isdisjoint(sys.argv):
+    setup()
+else:
+    shutil.rmtree(BUILD, ignore_errors=True)  # or modules of an earlier build would be packed too
+    setup(
+        ext_modules=extensions(),
+        options={"build": {"build_base": str(BUILD), "parallel": os.cpu_count()}},
+    )
