@@ -41,11 +41,11 @@ class Module:
         self.version = version
         self.current_label: i64 = 0  # zero before a function's first block
         self._bound: i64 = 1
-        self._sections = [BytesWriter() for _ in range(CODE + 1)]
-        self._globals = self._sections[GLOBALS]
-        self._code = self._sections[CODE]
+        self._sections: Final = [BytesWriter() for _ in range(CODE + 1)]
+        self._globals: Final = self._sections[GLOBALS]
+        self._code: Final = self._sections[CODE]
         # A key's head is `opcode | first operand << 16`. Phis are here too, with their offsets in the code.
-        self._known = Interner()
+        self._known: Final = Interner()
         self._extensions: list[str] = []
         self._imports: dict[str, int] = {}
         self._glsl_set: i64 = 0
