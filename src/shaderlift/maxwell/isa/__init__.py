@@ -1,0 +1,1 @@
+"""The Maxwell instruction set: one encoding table, and the decoder, disassembler and assembler it drives."""
