@@ -20,6 +20,8 @@ BUILD = Path("build/package")
 HOT = ["ir/*", "passes/*", "backends/*", "maxwell/*", "spirv/module.py", "spirv/interner.py", "pipeline.py"]
 COLD = [
     "*__init__.py",
+    "ir/handles.py",
+    "ir/rules/*",
     "ir/text*",
     "ir/verify.py",
     "maxwell/isa/table/*",

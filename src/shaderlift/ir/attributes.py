@@ -1,0 +1,142 @@
+"""An instruction's constant details are bit fields of one integer, its `imm`.
+
+Named values below are already shifted into place: `imm & SPACE == SHARED`, `SHARED | size_field(4)`.
+"""
+
+from typing import Final, NamedTuple
+
+from mypy_extensions import i64
+
+# Float arithmetic and conversions.
+ROUNDING: Final = 3
+NEAREST: Final = 0
+DOWN: Final = 1
+UP: Final = 2
+ZERO: Final = 3
+FTZ: Final = 1 << 2  # denormal operands and results count as zeros of the same sign
+FMZ: Final = 1 << 3  # a product with a zero factor is +0, even if the other is infinite or NaN
+HOST: Final = 1 << 4  # already lowered: rounding, denormals, fusing and range are the host's business
+
+# Memory.
+SPACE: Final = 7
+GLOBAL: Final = 0  # a 64-bit guest address
+GENERIC: Final = 1  # the same, or a window onto shared or local memory
+DEVICE: Final = 2  # a 64-bit host address
+BUFFER: Final = 3  # an offset in `Program.buffers[resource]`
+SHARED: Final = 4
+LOCAL: Final = 5
+SIZE_SHIFT: Final = 3
+COHERENT: Final = 1 << 6  # must see, or be seen by, other groups
+
+# Atomics, on memory and on images.
+OPERATION: Final = 15 << 8
+ADD: Final = 0 << 8
+SMIN: Final = 1 << 8
+UMIN: Final = 2 << 8
+SMAX: Final = 3 << 8
+UMAX: Final = 4 << 8
+AND: Final = 5 << 8
+OR: Final = 6 << 8
+XOR: Final = 7 << 8
+EXCHANGE: Final = 8 << 8
+COMPARE_EXCHANGE: Final = 9 << 8
+INCREMENT: Final = 10 << 8  # old >= value ? 0 : old + 1
+DECREMENT: Final = 11 << 8  # old == 0 or old > value ? value : old - 1
+FLOAT_ADD: Final = 12 << 8  # on the bits of an f32 (flushing denormals) or f64
+HALVES_ADD: Final = 13 << 8
+HALVES_MIN: Final = 14 << 8
+HALVES_MAX: Final = 15 << 8
+
+# Textures and images.
+SHAPE: Final = 7
+SHAPE_1D: Final = 0
+SHAPE_1D_ARRAY: Final = 1
+SHAPE_2D: Final = 2
+SHAPE_2D_ARRAY: Final = 3
+SHAPE_3D: Final = 4
+SHAPE_BUFFER: Final = 5
+SHAPE_CUBE: Final = 6
+SHAPE_CUBE_ARRAY: Final = 7
+SHAPE_NAMES: Final = ("1d", "1d_array", "2d", "2d_array", "3d", "buffer", "cube", "cube_array")
+CHANNEL_SHIFT: Final = 3  # the one that a gather reads
+BIAS: Final = 1 << 5  # the level operand is added to the computed level
+SPARSE: Final = 1 << 6  # a RESIDENT instruction asks about this access
+RAW: Final = 1 << 7  # an image's bits, unconverted, in the low end of the first elements
+RAW_SIZE_SHIFT: Final = 12
+
+RESOURCE_SHIFT: Final = 16  # index into the Program's buffers, textures or images
+
+# Inputs and outputs.
+COMPONENT: Final = 7
+VARIABLE_SHIFT: Final = 3
+
+# Derivatives.
+ALONG_Y: Final = 1
+FINE: Final = 2
+
+# Fences.
+GROUP_SCOPE: Final = 0
+DEVICE_SCOPE: Final = 1
+
+
+def size_field(size: i64) -> i64:
+    """For an access of 1, 2, 4, 8 or 16 bytes."""
+    return (4 if size == 16 else 3 if size == 8 else size >> 1) << SIZE_SHIFT
+
+
+def size_log2(imm: i64) -> i64:
+    return (imm >> SIZE_SHIFT) & 7
+
+
+def resource_of(imm: i64) -> i64:
+    return imm >> RESOURCE_SHIFT
+
+
+class Attribute(NamedTuple):
+    """How the text form spells a field. One that is zero is left out."""
+
+    name: str
+    shift: int
+    width: int
+    spellings: tuple[str, ...] = ()
+
+
+def _spelled(name: str, shift: int, width: int, spellings: str) -> Attribute:
+    return Attribute(name, shift, width, tuple(spellings.split()))
+
+
+_OPERATION = _spelled(
+    "operation",
+    8,
+    4,
+    "add smin umin smax umax and or xor exchange compare_exchange increment decrement"
+    " float_add halves_add halves_min halves_max",
+)
+_RESOURCE = Attribute("resource", RESOURCE_SHIFT, 16)
+_SHAPE = Attribute("shape", 0, 3, SHAPE_NAMES)
+_SPARSE = Attribute("sparse", 6, 1)
+
+OF_FLOATS: Final = (
+    _spelled("round", 0, 2, "nearest down up zero"),
+    Attribute("ftz", 2, 1),
+    Attribute("fmz", 3, 1),
+    Attribute("host", 4, 1),
+)
+OF_MEMORY: Final = (
+    _spelled("space", 0, 3, "global generic device buffer shared local"),
+    _spelled("size", SIZE_SHIFT, 3, "1 2 4 8 16"),
+    Attribute("coherent", 6, 1),
+    _OPERATION,
+    _RESOURCE,
+)
+OF_TEXTURES: Final = (_SHAPE, Attribute("channel", 3, 2), Attribute("bias", 5, 1), _SPARSE, _RESOURCE)
+OF_IMAGES: Final = (
+    _SHAPE,
+    _SPARSE,
+    Attribute("raw", 7, 1),
+    _OPERATION,
+    _spelled("size", RAW_SIZE_SHIFT, 3, "1 2 4 8 16"),
+    _RESOURCE,
+)
+OF_DERIVATIVES: Final = (_spelled("along", 0, 1, "x y"), Attribute("fine", 1, 1))
+OF_FENCES: Final = (_spelled("scope", 0, 1, "group device"),)

@@ -1,0 +1,45 @@
+from typing import final
+
+from librt.vecs import vec
+from mypy_extensions import i64
+
+from shaderlift.ir.wrapping import mix
+
+
+@final
+class IntMap:
+    """A hash map between integers that boxes nothing. A missing key reads as 0, which cannot be stored."""
+
+    def __init__(self) -> None:
+        self._mask: i64 = 63
+        self._free: i64 = 32
+        self._keys = vec[i64]([0] * 64)
+        self._values = vec[i64]([0] * 64)
+
+    def get(self, key: i64) -> i64:
+        slot = self._find(key)
+        return self._values[slot]
+
+    def put(self, key: i64, value: i64) -> None:
+        slot = self._find(key)
+        if not self._values[slot]:
+            self._keys[slot] = key
+            self._free -= 1
+        self._values[slot] = value
+        if not self._free:
+            self._grow()
+
+    def _find(self, key: i64) -> i64:
+        slot = mix(0, key) & self._mask
+        while self._values[slot] and self._keys[slot] != key:
+            slot = (slot + 1) & self._mask
+        return slot
+
+    def _grow(self) -> None:
+        keys, values = self._keys, self._values
+        size = 4 * len(keys)
+        self._mask, self._free = size - 1, size // 2
+        self._keys, self._values = vec[i64]([0] * size), vec[i64]([0] * size)
+        for slot in range(len(keys)):
+            if values[slot]:
+                self.put(keys[slot], values[slot])

@@ -1,0 +1,164 @@
+"""Rewrite rules, and how they are matched. The rules themselves are in `rules/`.
+
+A pattern is a variable, a literal, or a tuple of an opcode and patterns for its operands. It matches
+only instructions whose imm is 0. An int literal stands for those bits in any type (-1 is all ones, or
+true), and a float for that number.
+"""
+
+from collections.abc import Callable
+from itertools import product
+from typing import Final, NamedTuple, final
+
+from librt.vecs import vec
+from mypy_extensions import i64
+
+from shaderlift.ir import floats, types
+from shaderlift.ir import opcodes as op
+from shaderlift.ir.function import Function
+from shaderlift.ir.handles import NONE, Value
+from shaderlift.ir.wrapping import to_stored
+
+MAX_VARIABLES: Final = 8
+ANY: Final = -1
+
+
+class Variable(NamedTuple):
+    number: int
+    constant: bool = False
+
+
+@final
+class Pattern:
+    """A node with no opcode is a variable or a literal."""
+
+    def __init__(self, source: object) -> None:
+        self.opcode: i64 = ANY
+        self.variable: i64 = -1
+        self.operands: list[Pattern] = []
+        self.literal = vec[i64]()  # its bits in each type
+        if isinstance(source, Variable):
+            self.variable = source.number
+            self.opcode = op.CONSTANT if source.constant else ANY
+        elif isinstance(source, tuple):
+            self.opcode = source[0]
+            self.operands = [Pattern(operand) for operand in source[1:]]
+        else:
+            assert isinstance(source, int | float)
+            self.opcode = op.CONSTANT
+            self.literal = _literal(repr(source), source)
+
+
+_LITERALS: Final[dict[str, vec[i64]]] = {}
+
+
+def _literal(text: str, number: int | float) -> vec[i64]:
+    if text not in _LITERALS:
+        bits = vec[i64]([0] * (types.F32 + 1))
+        for type in (types.BOOL, types.U32, types.U64, types.F32, types.F64):
+            width = types.width_of(type)
+            pattern = number if isinstance(number, int) else floats.from_python(number, max(width, 32))
+            bits[type] = to_stored(pattern, width)
+        _LITERALS[text] = bits
+    return _LITERALS[text]
+
+
+class Rule(NamedTuple):
+    """Rewrites `pattern` to `result`, which has exactly the same value."""
+
+    pattern: tuple[object, ...]
+    result: object
+    where: Callable[..., bool] | None = None
+    """A test of the constant variables' bits, in the order of their numbers."""
+    type: int = ANY
+    """Holds only if the first operand has this type."""
+
+
+@final
+class Matcher:
+    """One order of a rule's commuting operands."""
+
+    def __init__(self, rule: Rule, source: object) -> None:
+        root = Pattern(source)
+        self.operands = root.operands
+        self.result = Pattern(rule.result)
+        self.where = rule.where
+        self.type: i64 = rule.type
+        self.constants = sorted(_constant_variables(source))
+        # Most attempts end at these.
+        self.first: i64 = self.operands[0].opcode
+        self.second: i64 = self.operands[1].opcode if len(self.operands) > 1 else ANY
+
+    def matches(self, fn: Function, a: Value, b: Value, c: Value, d: Value, bound: vec[Value]) -> bool:
+        """Fills `bound` with the variables' values."""
+        if self.type != ANY and self.type != fn.type(a):
+            return False
+        for number in range(i64(MAX_VARIABLES)):
+            bound[number] = NONE
+        operands = self.operands
+        if not _match(fn, operands[0], a, bound) or (b and not _match(fn, operands[1], b, bound)):
+            return False
+        if (c and not _match(fn, operands[2], c, bound)) or (d and not _match(fn, operands[3], d, bound)):
+            return False
+        return self.where is None or self.where(*[fn.imm(bound[number]) for number in self.constants])
+
+
+def _match(fn: Function, pattern: Pattern, value: Value, bound: vec[Value]) -> bool:
+    if pattern.opcode != ANY and pattern.opcode != fn.opcode(value):
+        return False
+    variable = pattern.variable
+    if variable >= 0:
+        if not bound[variable]:
+            bound[variable] = value
+        return bound[variable] == value
+    if pattern.opcode == op.CONSTANT:
+        type = fn.type(value)
+        return pattern.literal[type] == fn.imm(value)
+    if fn.imm(value):
+        return False
+    index: i64 = 0
+    for operand in pattern.operands:
+        if not _match(fn, operand, fn.arg(value, index), bound):
+            return False
+        index += 1  # noqa: SIM113 - enumerate would box
+    return True
+
+
+def index_rules(rules: list[Rule]) -> list[list[Matcher]]:
+    """The matchers to try for each opcode."""
+    matchers: list[list[Matcher]] = [[] for _ in op.TABLE]
+    for rule in rules:
+        opcode = rule.pattern[0]
+        assert isinstance(opcode, int)
+        matchers[opcode] += [Matcher(rule, source) for source in _orders(rule.pattern)]
+    return matchers
+
+
+def _is_instruction(source: object) -> bool:
+    return isinstance(source, tuple) and not isinstance(source, Variable)
+
+
+def _is_constant(source: object) -> bool:
+    return source.constant if isinstance(source, Variable) else not isinstance(source, tuple)
+
+
+def _orders(source: object) -> list[object]:
+    """The pattern with commuting operands either way round. The builder always puts a constant second."""
+    if not _is_instruction(source):
+        return [source]
+    assert isinstance(source, tuple)
+    orders: list[object] = []
+    for operands in product(*[_orders(operand) for operand in source[1:]]):
+        orders.append((source[0], *operands))
+        if op.flags_of(source[0]) & op.COMMUTES and not _is_constant(operands[1]):
+            swapped = (source[0], operands[1], operands[0], *operands[2:])
+            if swapped not in orders:
+                orders.append(swapped)
+    return orders
+
+
+def _constant_variables(source: object) -> set[int]:
+    if isinstance(source, Variable):
+        return {source.number} if source.constant else set()
+    if isinstance(source, tuple):
+        return {number for operand in source[1:] for number in _constant_variables(operand)}
+    return set()

@@ -1,0 +1,137 @@
+"""Prints the IR's text form, which `text_parser` reads back. docs/ir.md describes it."""
+
+import json
+import math
+
+from shaderlift.ir import floats, syntax, types
+from shaderlift.ir import opcodes as op
+from shaderlift.ir.function import Function
+from shaderlift.ir.handles import Block, Value
+from shaderlift.ir.program import Program
+from shaderlift.ir.wrapping import to_unsigned
+
+MAGIC = "shaderlift-ir"
+VERSION = 1
+# The attributes of a Program that are stored, where they differ from a new one's.
+DECLARATIONS = (
+    "wave_size",
+    "group_size",
+    "shared_bytes",
+    "local_bytes",
+    "input_primitive",
+    "output_primitive",
+    "output_vertices",
+    "invocations",
+    "passthrough",
+    "interpolation",
+    "buffers",
+    "textures",
+    "images",
+    "parameters",
+    "assumptions",
+)
+SUFFIXES = {types.U32: "", types.U64: "l", types.F32: "f", types.F64: "d"}
+
+
+def print_program(program: Program) -> str:
+    plain = Program.empty(program.shader.arch, program.stage)
+    lines = [f"{MAGIC} {VERSION} {program.shader.arch} {program.stage}"]
+    for name in DECLARATIONS:
+        if getattr(program, name) != getattr(plain, name):
+            lines.append(f".{name} {json.dumps(getattr(program, name))}")
+    return "\n".join(lines) + "\n" + print_function(program.fn)
+
+
+def print_function(fn: Function) -> str:
+    return "".join(f"{line}\n" for line in _Printer(fn).lines())
+
+
+class _Printer:
+    """Numbers blocks and values in order, so that equal functions print alike."""
+
+    def __init__(self, fn: Function) -> None:
+        self.fn = fn
+        named = [value for value in fn.instructions() if fn.type(value) != types.VOID]
+        self.numbers = {value: number for number, value in enumerate(named)}
+
+    def lines(self) -> list[str]:
+        structure = self.fn.syntax
+        if structure is None:
+            return [line for block in self.fn.order for line in self.block(block)]
+        lines: list[str] = []
+        depth = 0
+        for kind, block in zip(structure.kinds, structure.blocks, strict=True):
+            depth -= kind in (syntax.ELSE, syntax.END_IF, syntax.END_LOOP)
+            statement = self.block(block) if kind == syntax.BLOCK else [syntax.NAMES[kind].upper()]
+            lines += ["  " * depth + line for line in statement]
+            depth += kind in (syntax.IF, syntax.UNLESS, syntax.ELSE, syntax.LOOP)
+        return lines
+
+    def block(self, block: Block) -> list[str]:
+        fn = self.fn
+        lines = [f"{self.label(block)}:" + " reconverges" * fn.blocks[block].reconverges]
+        for value in (fn.first_phi(block), fn.first(block)):
+            while value:
+                lines.append(f"  {self.instruction(value)}")
+                value = fn.next(value)
+        if fn.not_taken(block):
+            targets = f"{self.label(fn.taken(block))}, {self.label(fn.not_taken(block))}"
+            return [*lines, f"  branch {self.operand(fn.condition(block))}, {targets}"]
+        return [*lines, f"  jump {self.label(fn.taken(block))}" if fn.taken(block) else "  return"]
+
+    def label(self, block: Block) -> str:
+        return f"b{self.fn.position(block)}"
+
+    def instruction(self, value: Value) -> str:
+        fn = self.fn
+        row = op.TABLE[fn.opcode(value)]
+        args = [fn.arg(value, index) for index in range(fn.arg_count(value))]
+        while args and not args[-1]:
+            args.pop()
+        operands = [self.operand(arg) for arg in args]
+        if fn.opcode(value) == op.PHI:
+            sources = fn.predecessors(fn.block_of(value))
+            operands = [f"{self.label(b)}: {text}" for b, text in zip(sources, operands, strict=False)]
+        result = f"%{self.numbers[value]}: {types.NAMES[fn.type(value)]} =" if value in self.numbers else ""
+        address = f"@{fn.address(value):#x}" if fn.address(value) >= 0 else ""
+        parts = (result, row.name + _attributes(row, fn.imm(value)), ", ".join(operands), address)
+        return " ".join(part for part in parts if part)
+
+    def operand(self, value: Value) -> str:
+        fn = self.fn
+        if not value:
+            return "_"
+        if fn.opcode(value) == op.UNDEFINED:
+            return f"undefined.{types.NAMES[fn.type(value)]}"
+        if fn.is_constant(value):
+            return _constant(fn.type(value), fn.imm(value))
+        return f"%{self.numbers.get(value, '?')}"
+
+
+def _attributes(row: op.Opcode, imm: int) -> str:
+    shown = []
+    for attribute in row.attributes:
+        number = imm >> attribute.shift & ((1 << attribute.width) - 1)
+        if number and attribute.spellings:
+            shown.append(f"{attribute.name}={attribute.spellings[number]}")
+        elif number:
+            shown.append(attribute.name if attribute.width == 1 else f"{attribute.name}={number}")
+    return f"[{' '.join(shown)}]" if shown else ""
+
+
+def _constant(type: int, stored: int) -> str:
+    if type == types.BOOL:
+        return "true" if stored else "false"
+    width = types.width_of(type)
+    bits = to_unsigned(stored, width)
+    if not types.is_float(type):
+        return (str(bits) if bits < 256 else hex(bits)) + SUFFIXES[type]
+    number = floats.to_python(bits, width)
+    if not math.isfinite(number):
+        return f"{bits:#x}.{types.NAMES[type]}"
+    shortest = next(
+        text
+        for digits in range(1, 18)
+        if floats.from_python(float(text := f"{number:.{digits}g}"), width) == bits
+    )
+    return f"{float(shortest)!r}{SUFFIXES[type]}"

@@ -1,0 +1,223 @@
+"""Reads the IR's text form, exactly as written: nothing is folded or shared."""
+
+import json
+import re
+from typing import Any, TypeVar, cast, get_args
+
+from librt.vecs import vec
+
+from shaderlift.ir import cfg, floats, syntax, types
+from shaderlift.ir import opcodes as op
+from shaderlift.ir.function import Function
+from shaderlift.ir.handles import NO_BLOCK, NONE, Block, Value
+from shaderlift.ir.program import Buffer, Program, Texture
+from shaderlift.ir.text import DECLARATIONS, MAGIC, VERSION
+from shaderlift.ir.verify import verify
+from shaderlift.ir.wrapping import to_stored
+from shaderlift.model import ShaderError
+from shaderlift.model.names import Arch, Stage
+
+T = TypeVar("T")
+
+_OPCODES = {row.name: opcode for opcode, row in enumerate(op.TABLE) if opcode >= op.PHI}
+_LABEL = re.compile(r"(\w+):( reconverges)?")
+_INSTRUCTION = re.compile(
+    r"(?:(?P<name>%\w+): *(?P<type>\w+) *= *)?(?P<opcode>\w+)(?:\[(?P<attributes>.*)\])?"
+    r"(?P<operands>[^@]*)(?:@(?P<address>\w+))?"
+)
+# JSON has only lists and string keys.
+_RESTORE: dict[str, Any] = {
+    "group_size": tuple,
+    "interpolation": lambda modes: {int(location): mode for location, mode in modes.items()},
+    "buffers": lambda rows: [Buffer(*row) for row in rows],
+    "textures": lambda rows: [Texture(*row) for row in rows],
+    "images": lambda rows: [Texture(*row) for row in rows],
+    "parameters": lambda rows: [tuple(row) for row in rows],
+}
+
+
+def parse_program(text: str) -> Program:
+    """Also verifies it."""
+    lines = [(number, line.strip()) for number, line in enumerate(text.splitlines(), 1)]
+    lines = [(number, line) for number, line in lines if line and not line.startswith(";")]
+    program = _start(lines[0][1] if lines else "")
+    parser = _Parser(program)
+    for step in (parser.declare, parser.connect):
+        for number, line in lines[1:]:
+            try:
+                step(number, line)
+            except (ValueError, TypeError, AttributeError) as error:
+                raise ShaderError(f"line {number}: {error}", instruction=line) from None
+    parser.finish()
+    verify(program.fn)
+    return program
+
+
+def _start(line: str) -> Program:
+    match line.split():
+        case [magic, version, arch, stage] if magic == MAGIC:
+            if version != str(VERSION):
+                raise ShaderError(f"this is version {version} of the IR's text; only {VERSION} can be read")
+            if arch in get_args(Arch) and stage in get_args(Stage):
+                return Program.empty(cast(Arch, arch), cast(Stage, stage))
+    raise ShaderError(f"IR text starts with `{MAGIC} {VERSION} ARCH STAGE`", instruction=line)
+
+
+class _Parser:
+    """Two rounds, so that a name may be used before its definition."""
+
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.fn: Function = program.fn
+        self.blocks: dict[str, Block] = {}
+        self.values: dict[str, Value] = {}
+        self.at_line: dict[int, Value] = {}
+        self.phis: list[Value] = []
+        self.sources: dict[Value, list[Block]] = {}
+        self.block = NO_BLOCK
+        self.ended: set[Block] = set()
+        self.syntax = syntax.Syntax()
+
+    def declare(self, number: int, line: str) -> None:
+        if line.startswith("."):
+            name, _, value = line[1:].partition(" ")
+            if name not in DECLARATIONS:
+                raise ValueError(f"there is no declaration {name!r}")
+            restore = _RESTORE.get(name, lambda same: same)
+            setattr(self.program, name, restore(json.loads(value)))
+        elif label := _LABEL.fullmatch(line):
+            self.open_block(label[1], reconverges=bool(label[2]))
+        elif line.isupper() and line.lower() in syntax.NAMES:
+            self.syntax.add(syntax.NAMES.index(line.lower()), self.block)
+        elif not self.block or self.block in self.ended:
+            raise ValueError("this lies in no block")
+        elif line.split()[0] in ("jump", "branch", "return"):
+            self.ended.add(self.block)
+        else:
+            self.at_line[number] = self.create(line)
+
+    def open_block(self, name: str, reconverges: bool) -> None:
+        if name in self.blocks:
+            raise ValueError(f"{name} is defined twice")
+        self.block = self.blocks[name] = self.fn.add_block() if self.blocks else self.fn.entry
+        self.fn.blocks[self.block].reconverges = reconverges
+        if len(self.syntax.kinds) and self.syntax.kinds[-1] == syntax.LOOP:
+            self.syntax.blocks[-1] = self.block
+        self.syntax.add(syntax.BLOCK, self.block)
+
+    def create(self, line: str) -> Value:
+        match = _INSTRUCTION.fullmatch(line)
+        if not match:
+            raise ValueError("this is not an instruction")
+        opcode = _look_up(_OPCODES, match["opcode"], "opcode")
+        row = op.TABLE[opcode]
+        value = self.fn.create(
+            opcode,
+            _type(match["type"] or "void"),
+            _imm(row, match["attributes"] or ""),
+            row.arity,
+            int(match["address"] or "-1", 0),
+        )
+        if opcode == op.PHI:
+            self.phis.append(value)
+        else:
+            self.fn.insert(value, self.block, NONE)
+        if match["name"] and self.values.setdefault(match["name"], value) != value:
+            raise ValueError(f"{match['name']} is defined twice")
+        return value
+
+    def connect(self, number: int, line: str) -> None:
+        word, _, rest = line.partition(" ")
+        if label := _LABEL.fullmatch(line):
+            self.block = self.blocks[label[1]]
+        elif word == "jump":
+            self.fn.jump(self.block, self.label(rest))
+        elif word == "branch":
+            condition, taken, not_taken = rest.split(",")
+            self.fn.branch(self.block, self.operand(condition), self.label(taken), self.label(not_taken))
+        elif number in self.at_line:
+            match = _INSTRUCTION.fullmatch(line)
+            assert match
+            self.set_operands(self.at_line[number], [t for t in match["operands"].split(",") if t.strip()])
+
+    def set_operands(self, value: Value, texts: list[str]) -> None:
+        fn = self.fn
+        if fn.opcode(value) == op.PHI:
+            pairs = [text.split(":") for text in texts]
+            self.sources[value] = [self.block, *(self.label(source) for source, _ in pairs)]
+            fn.set_args(value, vec[Value]([self.operand(text) for _, text in pairs]))
+        elif len(texts) > fn.arg_count(value):
+            raise ValueError(f"it takes at most {fn.arg_count(value)} operands")
+        else:
+            for index, text in enumerate(texts):
+                fn.set_arg(value, index, self.operand(text))
+
+    def finish(self) -> None:
+        fn = self.fn
+        for name, block in self.blocks.items():
+            if block not in self.ended:
+                raise ShaderError(f"{name} does not end in a jump, branch or return")
+        if not self.blocks:
+            raise ShaderError("there is no block")
+        cfg.adopt_order(fn, vec[Block](self.blocks.values()))
+        for phi in reversed(self.phis):
+            block, *sources = self.sources[phi]
+            fn.insert_phi(phi, block)
+            if sources != list(fn.predecessors(block)):
+                raise ShaderError(
+                    f"a phi of block {fn.position(block)} must name each predecessor once,"
+                    " from the farthest to the nearest"
+                )
+        if any(kind != syntax.BLOCK for kind in self.syntax.kinds):
+            fn.syntax = self.syntax
+
+    def label(self, text: str) -> Block:
+        return _look_up(self.blocks, text.strip(), "block")
+
+    def operand(self, text: str) -> Value:
+        text = text.strip()
+        if text == "_":
+            return NONE
+        if text.startswith("%"):
+            return _look_up(self.values, text, "value")
+        if text.startswith("undefined."):
+            return self.fn.undefined(_type(text.removeprefix("undefined.")))
+        type, bits = _constant(text)
+        return self.fn.constant(type, to_stored(bits, types.width_of(type)))
+
+
+def _look_up(table: dict[str, T], name: str, kind: str) -> T:
+    if name not in table:
+        raise ValueError(f"there is no {kind} {name!r}")
+    return table[name]
+
+
+def _type(name: str) -> int:
+    if name not in types.NAMES:
+        raise ValueError(f"there is no type {name!r}")
+    return types.NAMES.index(name)
+
+
+def _constant(text: str) -> tuple[int, int]:
+    if text in ("true", "false"):
+        return types.BOOL, text == "true"
+    if text.endswith((".f32", ".f64")):
+        return _type(text[-3:]), int(text[:-4], 0)
+    if text.endswith(("f", "d")) and "0x" not in text:
+        type = types.F32 if text.endswith("f") else types.F64
+        return type, floats.from_python(float(text[:-1]), types.width_of(type))
+    return types.U64 if text.endswith("l") else types.U32, int(text.removesuffix("l"), 0)
+
+
+def _imm(row: op.Opcode, text: str) -> int:
+    attributes = {attribute.name: attribute for attribute in row.attributes}
+    imm = 0
+    for item in text.split():
+        name, _, spelling = item.partition("=")
+        attribute = _look_up(attributes, name, f"attribute of {row.name} called")
+        numbers = {word: number for number, word in enumerate(attribute.spellings)}
+        number = _look_up(numbers, spelling, name) if numbers else int(spelling or "1", 0)
+        if number >> attribute.width:
+            raise ValueError(f"{name} is out of range")
+        imm |= number << attribute.shift
+    return imm

@@ -1,0 +1,26 @@
+"""What a finished function uses, as `passes.collect_usage` finds it."""
+
+from typing import Final, final
+
+from mypy_extensions import i64
+
+from shaderlift.ir import variables
+from shaderlift.ir.function import zeros
+
+BANKS: Final = 32
+
+
+@final
+class Usage:
+    def __init__(self) -> None:
+        self.bank_sizes = zeros(BANKS)  # in bytes; 0 for a bank that is not read
+        # For each variable, a bit for each component.
+        self.inputs = zeros(variables.COUNT)
+        self.outputs = zeros(variables.COUNT)
+        self.written_buffers: set[int] = set()
+        self.read_images: set[int] = set()
+        self.written_images: set[int] = set()
+        self.spaces: i64 = 0  # a bit for each address space
+        self.coherent = False  # invocations may talk to each other through buffers or images
+        self.streams = False  # a geometry shader emits to another stream than 0
+        self.features: set[str] = set()  # fields of Profile; the back end adds them as it emits

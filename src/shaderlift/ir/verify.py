@@ -1,0 +1,166 @@
+"""Checks a Function's invariants: the graph, phi order, types, dominance and structure."""
+
+from typing import NoReturn
+
+from shaderlift.ir import opcodes as op
+from shaderlift.ir import syntax, types
+from shaderlift.ir.function import Function
+from shaderlift.ir.handles import NO_BLOCK, Block, Value
+from shaderlift.model import ShaderError
+
+_CLASSES = {
+    "i": (types.U32, types.U64),
+    "f": (types.F32, types.F64),
+    "l": (types.BOOL, types.U32, types.U64),
+    "t": tuple(range(types.BOOL, len(types.NAMES))),
+}
+
+
+def verify(fn: Function) -> None:
+    _check_graph(fn)
+    places = {value: place for place, value in enumerate(fn.instructions())}
+    for value in places:
+        _check_types(fn, value)
+        _check_dominance(fn, value, places)
+    for block in fn.order:
+        condition = fn.condition(block)
+        if fn.not_taken(block) and not (fn.type(condition) == types.BOOL and _reaches(fn, condition, block)):
+            _fail(fn, block, "its condition is not a bool that is defined on every path to it")
+    if fn.syntax is not None:
+        _check_structure(fn, fn.syntax)
+
+
+def _fail(fn: Function, block: Block, problem: str) -> NoReturn:
+    raise ShaderError(f"invalid IR in b{fn.position(block)}: {problem}")
+
+
+def _reject(fn: Function, value: Value, problem: str) -> NoReturn:
+    _fail(fn, fn.block_of(value), f"{op.TABLE[fn.opcode(value)].name} {problem}")
+
+
+def _successors(fn: Function, block: Block) -> list[Block]:
+    return [successor for successor in (fn.taken(block), fn.not_taken(block)) if successor]
+
+
+def _check_graph(fn: Function) -> None:
+    sources: dict[Block, list[Block]] = {block: [] for block in fn.order}
+    for block in fn.order:
+        if fn.taken(block) and fn.taken(block) == fn.not_taken(block):
+            _fail(fn, block, "both sides of its branch are the same")
+        for successor in _successors(fn, block):
+            if successor not in sources:
+                _fail(fn, block, "a successor is not in the order of blocks")
+            sources[successor].append(block)
+    if fn.order[0] != fn.entry or sources[fn.entry]:
+        _fail(fn, fn.entry, "the entry must come first and have no predecessor")
+    for block, expected in sources.items():
+        if list(fn.predecessors(block)) != expected:
+            _fail(fn, block, "its predecessors, and so its phis' operands, must run from farthest to nearest")
+        if block != fn.entry and not (expected and fn.position(expected[0]) < fn.position(block)):
+            _fail(fn, block, "no earlier block leads to it")
+
+
+def _check_types(fn: Function, value: Value) -> None:
+    row = op.TABLE[fn.opcode(value)]
+    operands = row.operands
+    if fn.opcode(value) == op.PHI:
+        operands = ["T"] * len(fn.predecessors(fn.block_of(value)))
+    if fn.arg_count(value) != len(operands):
+        _reject(fn, value, f"has {fn.arg_count(value)} operands, not {len(operands)}")
+    args = [fn.arg(value, index) for index in range(len(operands))]
+    tied: set[int] = set()
+    for wanted, given in zip([*operands, row.result], [*args, value], strict=True):
+        if not given and wanted.endswith("?"):
+            continue
+        name = wanted.rstrip("?")
+        allowed = _CLASSES.get(name.lower()) or (types.NAMES.index(name),)
+        if not given or fn.type(given) not in allowed:
+            _reject(fn, value, f"has {types.NAMES[fn.type(given)]} where its signature has {name}")
+        if name.isupper():
+            tied.add(fn.type(given))
+    if len(tied) > 1:
+        _reject(fn, value, f"mixes {' and '.join(types.NAMES[type] for type in sorted(tied))}")
+    if not _sizes_agree(fn, value, [arg for arg in args if arg]):
+        _reject(fn, value, "has operands whose size does not fit its result")
+
+
+def _sizes_agree(fn: Function, value: Value, args: list[Value]) -> bool:
+    """What a signature cannot say."""
+    opcode, result = fn.opcode(value), fn.type(value)
+    source = fn.type(args[0]) if args else types.VOID
+    if opcode == op.BITCAST:
+        return types.width_of(source) == types.width_of(result) and types.length_of(
+            source
+        ) == types.length_of(result)
+    if opcode in (op.PACK, op.LOW, op.HIGH):
+        return types.width_of(result if opcode == op.PACK else source) == 64
+    if opcode == op.VECTOR:
+        return result == types.vector_of(source, len(args))
+    if opcode == op.EXTRACT:
+        return result == types.element_of(source) and fn.imm(value) < types.length_of(source)
+    return True
+
+
+def _reaches(fn: Function, value: Value, block: Block) -> bool:
+    """Whether a value is there at the end of a block."""
+    if fn.opcode(value) in (op.NOTHING, op.CONSTANT, op.UNDEFINED):
+        return True
+    home = fn.block_of(value)
+    return bool(home) and fn.position(home) >= 0 and fn.dominates(home, block)
+
+
+def _check_dominance(fn: Function, value: Value, places: dict[Value, int]) -> None:
+    block = fn.block_of(value)
+    for index in range(fn.arg_count(value)):
+        arg = fn.arg(value, index)
+        if fn.opcode(value) == op.PHI:
+            available = _reaches(fn, arg, fn.predecessors(block)[index])
+        else:
+            available = _reaches(fn, arg, block) and places.get(arg, -1) < places[value]
+        if not available:
+            _reject(fn, value, f"uses operand {index} where it is not defined on every path")
+
+
+def _check_structure(fn: Function, structure: syntax.Syntax) -> None:
+    """Walks the statements as a machine would, and compares the edges that it takes with the graph's."""
+    listed = [b for kind, b in zip(structure.kinds, structure.blocks, strict=True) if kind == syntax.BLOCK]
+    if listed != list(fn.order):
+        _fail(fn, fn.entry, "the statements do not list the blocks in order")
+    edges: dict[Block, list[Block]] = {block: [] for block in fn.order}
+    running: list[Block] = []  # the blocks from which control reaches this statement
+    ifs: list[list[Block]] = []  # for each open `if`, the same for its other arm
+    loops: list[tuple[Block, list[Block]]] = []  # header, and the blocks that break
+    swapped: set[Block] = set()
+    last = NO_BLOCK
+    for kind, block in zip(structure.kinds, structure.blocks, strict=True):
+        closes_if, in_loop = kind in (syntax.ELSE, syntax.END_IF), syntax.END_LOOP <= kind <= syntax.REPEAT
+        if (closes_if and not ifs) or (in_loop and not loops) or (kind == syntax.END_LOOP and running):
+            _fail(fn, last, f"{syntax.NAMES[kind].upper()} is out of place")
+        if kind == syntax.BLOCK:
+            for source in running:
+                edges[source].append(block)
+            running, last = [block], block
+        elif kind in (syntax.IF, syntax.UNLESS):
+            ifs.append(list(running))
+            swapped |= {block} if kind == syntax.UNLESS else set()
+        elif kind == syntax.ELSE:
+            running, ifs[-1] = ifs[-1], running
+        elif kind == syntax.END_IF:
+            running = running + ifs.pop()
+        elif kind == syntax.LOOP:
+            loops.append((block, []))
+        elif kind == syntax.END_LOOP:
+            running = loops.pop()[1]
+        else:
+            if kind == syntax.BREAK:
+                loops[-1][1].extend(running)
+            for source in running if kind == syntax.REPEAT else ():
+                edges[source].append(loops[-1][0])
+            running = []
+    if ifs or loops or running:
+        _fail(fn, last, "a construct is left open")
+    for block, targets in edges.items():
+        if (targets[::-1] if block in swapped else targets) != _successors(fn, block):
+            _fail(fn, block, "the statements lead elsewhere than its edges")
+        if len(targets) == 2 and any(fn.first_phi(target) for target in targets):
+            _fail(fn, block, "it branches straight to a phi")

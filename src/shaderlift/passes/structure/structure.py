@@ -1,0 +1,38 @@
+from shaderlift.ir import syntax
+from shaderlift.ir.function import Function
+from shaderlift.ir.program import Program
+from shaderlift.passes.structure.irreducible import make_reducible
+from shaderlift.passes.structure.layout import Layout
+from shaderlift.passes.structure.loops import Loops
+from shaderlift.passes.structure.placement import Placement
+from shaderlift.passes.structure.repair import Repair
+
+
+def structure(program: Program) -> None:
+    """Gives the function its syntax. No later pass may change the graph."""
+    fn = program.fn
+    if len(fn.order) == 1:
+        fn.syntax = _single_block(fn)
+        return
+    make_reducible(fn)
+    _remove_lone_phis(fn)
+    loops = Loops(fn)
+    layout = Layout(fn, loops, Placement(fn, loops))
+    repair = Repair(fn)
+    layout.run()
+    repair.run(layout)
+    fn.syntax = layout.syntax
+
+
+def _single_block(fn: Function) -> syntax.Syntax:
+    statements = syntax.Syntax()
+    statements.add(syntax.BLOCK, fn.entry)
+    statements.add(syntax.RETURN)
+    return statements
+
+
+def _remove_lone_phis(fn: Function) -> None:
+    """A block with one predecessor may become an arm, and arms have no phis."""
+    for block in fn.order:
+        while len(fn.predecessors(block)) == 1 and fn.first_phi(block):
+            fn.replace(fn.first_phi(block), fn.arg(fn.first_phi(block), 0))
