@@ -1,0 +1,62 @@
+"""Getting at an input's bytes, and telling what they are."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Literal
+
+from shaderlift.model import ShaderError
+
+Source = str | os.PathLike[str] | bytes | bytearray | memoryview
+
+MAX_BYTES = 1 << 30
+"""Of one file, buffer or texture."""
+
+
+@contextmanager
+def reading(source: Source) -> Iterator[tuple[bytes, str | None]]:
+    """The bytes and the file name of an input. Errors raised within are given that name."""
+    file = None
+    try:
+        if isinstance(source, bytes | bytearray | memoryview):
+            yield bytes(source), None
+        else:
+            file = os.fspath(source)
+            yield read_file(file), file
+    except ShaderError as error:
+        error.file = error.file or file
+        raise
+
+
+def read_file(path: str) -> bytes:
+    try:
+        if os.path.getsize(path) > MAX_BYTES:
+            raise ShaderError(f"the file is larger than the limit of {MAX_BYTES} bytes")
+        with open(path, "rb") as stream:
+            return stream.read()
+    except OSError as error:
+        raise ShaderError(f"cannot read the file: {error.strerror}") from None
+    except ValueError:
+        raise ShaderError("cannot read the file: no file can have that name") from None
+
+
+def format_of(data: bytes) -> Literal["cubin", "dksh", "job", "raw"]:
+    if data.startswith(b"\x7fELF"):
+        return "cubin"
+    if data.startswith(b"DKSH"):
+        return "dksh"
+    # Without byte-order marks, white space and zeros, a JSON object starts alike in every Unicode encoding.
+    if data[:4096].translate(None, b"\xef\xbb\xbf\xfe\xff\0 \t\r\n").startswith((b'{"', b"{}")):
+        return "job"
+    return "raw"
+
+
+def part(data: bytes, offset: int, size: int, what: str) -> bytes:
+    """A slice that must lie within the file."""
+    if offset + size > len(data):
+        raise ShaderError(
+            f"the file is truncated or damaged: {what} ends at byte {offset + size}, past {len(data)}"
+        )
+    return data[offset : offset + size]

@@ -1,0 +1,213 @@
+"""Reads a job's draw, and from it the pipeline state of each stage."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import get_args
+
+from shaderlift.containers.files import MAX_BYTES
+from shaderlift.containers.job.formats import ATTRIBUTE_FORMATS, FORMATS, TARGET_FORMATS
+from shaderlift.containers.job.memory import MAX_EXTENT, MAX_LAYERS, read_samples
+from shaderlift.containers.job.node import Node
+from shaderlift.containers.job.shaders import Program
+from shaderlift.containers.job.state import Attribute, Buffer, Depth, Draw, RenderTarget, Topology
+from shaderlift.model import AlphaTest, Capture, RuntimeInfo, Tessellation
+from shaderlift.model.names import Comparison, Primitive, Stage
+
+_ORDER: tuple[Stage, ...] = ("vertex", "tess_control", "tess_eval", "geometry", "fragment")
+_PRIMITIVES: dict[Topology, Primitive] = {
+    "points": "points",
+    "lines": "lines",
+    "line_strip": "lines",
+    "triangles": "triangles",
+    "triangle_strip": "triangles",
+    "lines_adjacency": "lines_adjacency",
+    "triangles_adjacency": "triangles_adjacency",
+}
+_LAST_LOCATION = 31
+_MAX_STRIDE = 2048
+_MAX_CAPTURE_BUFFERS = 4
+_MAX_FLOAT = 3.4e38
+
+
+def read_draw(node: Node, programs: list[Program], buffers: Mapping[str, Buffer]) -> Draw:
+    """Also gives each program its `RuntimeInfo`."""
+    node.keys(
+        *("topology", "patch_vertices", "tessellation", "vertices", "instances", "attributes"),
+        *("size", "layers", "samples", "viewports", "targets", "depth", "captures"),
+        *("alpha_test", "point_size", "convert_depth_range", "y_negated", "early_tests"),
+    )
+    topology: Topology = node.get("topology").choice(get_args(Topology))
+    _check_stages(node, [program.shader.stage for program in programs], topology)
+    vertices, instances = node.get("vertices").integer(), node.get("instances", 1).integer()
+    attributes = [
+        _read_attribute(element, buffers, vertices, instances)
+        for element in node.get("attributes", []).elements()
+    ]
+    if len({attribute.location for attribute in attributes}) < len(attributes):
+        node.get("attributes").fail("two attributes have the same location")
+    width, height = (element.integer(1, MAX_EXTENT) for element in node.get("size").elements(2, 2))
+    captures, capture_buffers = _read_captures(node.get("captures", []), buffers)
+    draw = Draw(
+        topology=topology,
+        patch_vertices=node.get("patch_vertices").integer(1, 32) if topology == "patches" else 0,
+        vertices=vertices,
+        instances=instances,
+        attributes=tuple(attributes),
+        size=(width, height),
+        layers=node.get("layers", 1).integer(1, MAX_LAYERS),
+        samples=read_samples(node.get("samples", 1)),
+        viewports=tuple(map(_read_viewport, node.get("viewports", [[0, 0, width, height]]).elements(1, 16))),
+        targets=tuple(map(_read_target, node.get("targets", []).elements(0, 8))),
+        depth=_read_depth(depth) if (depth := node.optional("depth")) else None,
+        capture_buffers=capture_buffers,
+    )
+    texel_bytes = max((target.format.size for target in draw.targets), default=4)
+    if math.prod((width, height, draw.layers, draw.samples, texel_bytes)) > MAX_BYTES:
+        node.get("size").fail(f"a target would be larger than the limit of {MAX_BYTES} bytes")
+    _give_runtime_info(node, draw, captures, programs)
+    return draw
+
+
+def _check_stages(node: Node, stages: list[Stage], topology: Topology) -> None:
+    if stages[0] != "vertex" or stages != [stage for stage in _ORDER if stage in stages]:
+        node.fail(f"a draw runs a vertex shader, then any of {', '.join(_ORDER[1:])}, in that order")
+    if not (topology == "patches") == ("tess_control" in stages) == ("tess_eval" in stages):
+        node.fail("the topology 'patches', a tess_control shader and a tess_eval shader go together")
+
+
+def _give_runtime_info(
+    node: Node, draw: Draw, captures: tuple[Capture, ...], programs: list[Program]
+) -> None:
+    own = {program.shader.stage: program.shader.runtime for program in programs}
+    tessellation = None
+    if draw.topology == "patches":
+        tessellation = own["tess_eval"].tessellation
+        if tessellation is None or node.optional("tessellation"):
+            tessellation = _read_tessellation(node.get("tessellation"))
+        primitive: Primitive = "lines" if tessellation.domain == "isolines" else "triangles"
+    else:
+        primitive = _PRIMITIVES[draw.topology]
+
+    common = RuntimeInfo(
+        input_primitive=primitive,
+        tessellation=tessellation,
+        attribute_types={attribute.location: attribute.format.number_type for attribute in draw.attributes},
+        target_types={index: target.format.number_type for index, target in enumerate(draw.targets)},
+        y_negated=node.get("y_negated", False).boolean(),
+    )
+    last = replace(
+        common,
+        convert_depth_range=node.get("convert_depth_range", False).boolean(),
+        point_size=_bounded(size, 0, MAX_EXTENT) if (size := node.optional("point_size")) else None,
+        captures=captures,
+    )
+    fragment = replace(
+        common,
+        alpha_test=_read_alpha_test(test) if (test := node.optional("alpha_test")) else None,
+        early_tests=node.get("early_tests", own.get("fragment", common).early_tests).boolean(),
+    )
+    before_raster = [stage for stage in own if stage != "fragment"]
+    by_stage = {before_raster[-1]: last, "fragment": fragment}
+    earlier = replace(common, last_before_raster=False)
+    for program in programs:
+        program.shader = replace(program.shader, runtime=by_stage.get(program.shader.stage, earlier))
+
+
+def _read_tessellation(node: Node) -> Tessellation:
+    node.keys("domain", "spacing", "clockwise")
+    return Tessellation(
+        node.get("domain").choice(("triangles", "quads", "isolines")),
+        node.get("spacing", "equal").choice(("equal", "fractional_odd", "fractional_even")),
+        node.get("clockwise", False).boolean(),
+    )
+
+
+def _read_attribute(node: Node, buffers: Mapping[str, Buffer], vertices: int, instances: int) -> Attribute:
+    node.keys(*Attribute._fields)
+    format = FORMATS[node.get("format").choice(ATTRIBUTE_FORMATS, "format")]
+    attribute = Attribute(
+        location=node.get("location").integer(0, _LAST_LOCATION),
+        buffer=node.get("buffer").choice(buffers, "buffer"),
+        offset=node.get("offset", 0).integer(),
+        stride=node.get("stride", format.size).integer(0, _MAX_STRIDE),
+        format=format,
+        per_instance=node.get("per_instance", False).boolean(),
+    )
+    count = instances if attribute.per_instance else vertices
+    end = attribute.offset + (count - 1) * attribute.stride + format.size
+    size = len(buffers[attribute.buffer].data)
+    if count and end > size:
+        node.fail(f"the draw reads up to byte {end} of {attribute.buffer!r}, which has {size}")
+    return attribute
+
+
+def _read_target(node: Node) -> RenderTarget:
+    node.keys(*RenderTarget._fields)
+    format = FORMATS[node.get("format").choice(TARGET_FORMATS, "format")]
+    components = node.get("clear", [0] * 4).elements(len(format.channels), 4)
+    clear: list[float]
+    if format.number_type == "float":
+        clear = [component.number() for component in components]
+    else:
+        least = -(1 << format.bits - 1) if format.number_type == "sint" else 0
+        clear = [component.integer(least, least + (1 << format.bits) - 1) for component in components]
+    return RenderTarget(node.get("name").result_name(), format, (*clear, 0, 0, 0)[:4])
+
+
+def _read_depth(node: Node) -> Depth:
+    node.keys(*Depth._fields)
+    return Depth(
+        node.get("name").result_name(),
+        _bounded(node.get("clear", 1), 0, 1),
+        node.get("test", "less").choice(get_args(Comparison)),
+    )
+
+
+def _read_viewport(node: Node) -> tuple[float, ...]:
+    x, y, width, height = node.elements(4, 4)
+    corner = (_bounded(value, -MAX_EXTENT, MAX_EXTENT) for value in (x, y))
+    return (*corner, _bounded(width, 1, MAX_EXTENT), _bounded(height, 1, MAX_EXTENT))
+
+
+def _read_alpha_test(node: Node) -> AlphaTest:
+    node.keys("comparison", "reference")
+    reference = _bounded(node.get("reference"), -_MAX_FLOAT, _MAX_FLOAT)
+    return AlphaTest(node.get("comparison").choice(get_args(Comparison)), reference)
+
+
+def _read_captures(node: Node, buffers: Mapping[str, Buffer]) -> tuple[tuple[Capture, ...], tuple[str, ...]]:
+    """The captures, and the buffers that they name, numbered in order of appearance."""
+    captures = []
+    first_use: dict[str, Capture] = {}
+    for element in node.elements(0, 132):
+        element.keys("location", "component", "buffer", "offset", "stride", "stream")
+        name = element.get("buffer").choice(buffers, "buffer")
+        location = element.get("location")
+        stride = element.get("stride").integer(4, _MAX_STRIDE)
+        capture = Capture(
+            location="position" if location.value == "position" else location.integer(0, _LAST_LOCATION),
+            component=element.get("component").integer(0, 3),
+            buffer=first_use[name].buffer if name in first_use else len(first_use),
+            offset=element.get("offset").integer(0, stride - 4),
+            stride=stride,
+            stream=element.get("stream", 0).integer(0, 3),
+        )
+        if capture.offset % 4 or stride % 4:
+            element.fail("the offset and the stride are multiples of 4")
+        first = first_use.setdefault(name, capture)
+        if (first.stride, first.stream) != (stride, capture.stream):
+            element.fail(f"all captures into {name!r} have the same stride and stream")
+        captures.append(capture)
+    if len(first_use) > _MAX_CAPTURE_BUFFERS:
+        node.fail(f"at most {_MAX_CAPTURE_BUFFERS} buffers can capture")
+    return tuple(captures), tuple(first_use)
+
+
+def _bounded(node: Node, least: float, most: float) -> float:
+    value = node.number()
+    if not least <= value <= most:
+        node.fail(f"expected {least} to {most}, not {value}")
+    return value

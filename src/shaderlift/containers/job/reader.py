@@ -1,0 +1,150 @@
+"""From a job's JSON to a `Job`."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from shaderlift.containers.files import Source, read_file, reading
+from shaderlift.containers.job.dispatch import read_dispatch
+from shaderlift.containers.job.draw import read_draw
+from shaderlift.containers.job.memory import check_disjoint, read_buffer, read_texture
+from shaderlift.containers.job.node import Node
+from shaderlift.containers.job.shaders import Program, read_program
+from shaderlift.containers.job.state import Dispatch, Draw, Job
+from shaderlift.model import Shader, ShaderError, Snapshot
+
+VERSION = 1
+
+_NAME = re.compile(r"(?!\.+$)[A-Za-z0-9_.-]{1,200}")
+_IGNORED = ("expect", "tags", "fact", "source", "origin")
+
+
+def load_job(source: Source | Mapping[str, Any]) -> Job:
+    """A job from its file, its bytes, or its JSON as a dict. In a dict, a blob may simply be `bytes`."""
+    if isinstance(source, Mapping):
+        return read_job(source, None)
+    with reading(source) as (data, file):
+        return read_job(decode(data), file)
+
+
+def outline_job(path: str) -> tuple[str | None, list[str]]:
+    """A job's name and the files that it refers to, as far as they can be told even if it is faulty."""
+    files = []
+
+    def note_file(members: dict[str, Any]) -> dict[str, Any]:
+        if isinstance(file := members.get("file"), str) and file.isprintable():
+            files.append(os.path.join(os.path.dirname(path), file))
+        return members
+
+    with suppress(ShaderError, ValueError, RecursionError):
+        return _read_name(Node(json.loads(read_file(path), object_hook=note_file), None)), files
+    return None, files
+
+
+def decode(data: bytes) -> object:
+    try:
+        return json.loads(data, object_pairs_hook=_without_repeats)
+    except ValueError as error:
+        raise ShaderError(f"the job is not valid JSON: {error}") from None
+    except RecursionError:
+        raise ShaderError("the job's JSON is nested too deeply") from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        raise ShaderError(f"the job gives the key {_repeated([key for key, _ in pairs])!r} twice")
+    return members
+
+
+def read_job(document: object, file: str | None) -> Job:
+    root = Node(document, None if file is None else os.path.dirname(os.path.abspath(file)))
+    # A later version may have other keys, so its number is the better complaint.
+    if (version := root.optional("version")) and version.integer() != VERSION:
+        version.fail(f"only version {VERSION} can be read, not {version.integer()}")
+    root.keys("version", "name", "arch", "shaders", "buffers", "textures", "dispatch", "draw", *_IGNORED)
+    root.get("version")
+    name = _read_name(root)
+    if root.get("arch").choice(("maxwell", "gcn")) != "maxwell":
+        root.get("arch").fail("GCN is not supported")
+
+    buffers = {key.result_name(): read_buffer(value) for key, value in root.get("buffers", {}).members()}
+    textures = {key.result_name(): read_texture(value) for key, value in root.get("textures", {}).members()}
+    by_handle = {texture.handle: texture.info for texture in textures.values() if texture.handle is not None}
+    if len(by_handle) < len(textures):
+        root.get("textures").fail("two textures have the same handle")
+
+    programs = [read_program(node, buffers) for node in root.get("shaders").elements(1, 5)]
+    launch: Dispatch | Draw
+    match root.optional("dispatch"), root.optional("draw"):
+        case Node() as dispatch, None:
+            launch = read_dispatch(dispatch, programs, buffers)
+        case None, Node() as draw:
+            launch = read_draw(draw, programs, buffers)
+        case _:
+            root.fail("expected exactly one of the keys 'dispatch' and 'draw'")
+
+    module_data = programs[0].kernel.state.memory if programs[0].kernel else {}
+    memory = {b.address: b.data for b in buffers.values() if b.address and b.data} | dict(module_data)
+    job = Job(
+        name=name,
+        file=file,
+        shaders=tuple(_in_state(p, Snapshot(p.banks, memory, by_handle), file) for p in programs),
+        banks=tuple({**program.banks, **program.shader.constants} for program in programs),
+        buffers=buffers,
+        module_data=module_data,
+        textures=textures,
+        launch=launch,
+    )
+    _check_addresses(job, has_windows=programs[0].kernel is not None)
+    _check_result_names(job)
+    return job
+
+
+def _read_name(root: Node) -> str:
+    name = root.get("name")
+    if not _NAME.fullmatch(name.text()):
+        name.fail("a job's name is a folder's: up to 200 letters, digits, '_', '-' and '.', not only dots")
+    return name.text()
+
+
+def _in_state(program: Program, state: Snapshot, file: str | None) -> Shader:
+    shader = replace(program.shader, environment=state, file=file)
+    if shader.vertex_a:
+        return replace(shader, vertex_a=replace(shader, code=shader.vertex_a.code, vertex_a=None))
+    return shader
+
+
+def _check_addresses(job: Job, has_windows: bool) -> None:
+    ranges = {
+        f"the buffer {name!r}": range(address, address + len(data))
+        for name, (data, address) in job.buffers.items()
+        if address is not None
+    }
+    for address, data in job.module_data.items():
+        ranges[f"the cubin's data at {address:#x}"] = range(address, address + len(data))
+    if has_windows:
+        from shaderlift.containers.cubin import LOCAL_WINDOW, SHARED_WINDOW, WINDOW_BYTES
+
+        ranges["the shared memory window"] = range(SHARED_WINDOW, SHARED_WINDOW + WINDOW_BYTES)
+        ranges["the local memory window"] = range(LOCAL_WINDOW, LOCAL_WINDOW + WINDOW_BYTES)
+    check_disjoint(ranges)
+
+
+def _check_result_names(job: Job) -> None:
+    names = [*job.buffers, *(name for name, texture in job.textures.items() if texture.storage)]
+    if isinstance(job.launch, Draw):
+        names += [target.name for target in (*job.launch.targets, job.launch.depth) if target is not None]
+    if len(set(names)) < len(names):
+        raise ShaderError(f"two results would have the name {_repeated(names)!r}")
+
+
+def _repeated(names: list[str]) -> str:
+    return Counter(names).most_common(1)[0][0]

@@ -1,0 +1,111 @@
+"""Reads a job's shaders: unpacks each one's container, and applies what the job says of it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, get_args
+
+from shaderlift.containers.dksh import read_dksh
+from shaderlift.containers.files import format_of
+from shaderlift.containers.job.node import Node
+from shaderlift.containers.job.state import Buffer
+from shaderlift.containers.raw import read_raw
+from shaderlift.model import Abi, Shader, ShaderError
+from shaderlift.model.names import Stage
+
+if TYPE_CHECKING:
+    from shaderlift.containers.cubin import Kernel
+
+MAX_SHARED_BYTES = 1 << 20
+_MAX_LOCAL_BYTES = 1 << 24
+_LAST_BANK = 17
+_BANK_BYTES = 1 << 16
+
+
+@dataclass
+class Program:
+    """A shader on its way into a job. The launch completes it."""
+
+    shader: Shader
+    banks: dict[int, bytes] = field(default_factory=dict)
+    kernel: Kernel | None = None
+
+
+def read_program(node: Node, buffers: Mapping[str, Buffer]) -> Program:
+    node.keys(
+        *("code", "format", "stage", "entry", "constant_banks", "local_bytes", "shared_bytes"),
+        *("vertex_a", "texture_bank", "storage_descriptors"),
+    )
+    program = _unpack(node)
+    shader = program.shader
+    for key, value in node.get("constant_banks", {}).members():
+        bank = key.integer(0, _LAST_BANK)
+        if bank in shader.constants:
+            key.fail(f"the shader's container fills bank {bank} itself")
+        program.banks[bank] = buffers[value.choice(buffers, "buffer")].data
+
+    shared_bytes = program.kernel.static_shared_bytes if program.kernel else shader.shared_bytes or 0
+    program.shader = replace(
+        shader,
+        abi=_read_abi(node, shader.abi),
+        local_bytes=max(shader.local_bytes, node.get("local_bytes", 0).integer(0, _MAX_LOCAL_BYTES)),
+        shared_bytes=max(shared_bytes, node.get("shared_bytes", 0).integer(0, MAX_SHARED_BYTES)),
+        vertex_a=_read_vertex_a(node, shader),
+    )
+    return program
+
+
+def _unpack(node: Node) -> Program:
+    code = node.get("code").blob()
+    found = format_of(code)
+    container = node.get("format", "raw" if found == "job" else found).choice(("cubin", "dksh", "raw"))
+    if container != found and (container != "raw" or found != "job"):
+        node.get("code").fail(f"the format is given as {container}, which this is not")
+    stage: Stage | None = given.choice(get_args(Stage)) if (given := node.optional("stage")) else None
+    try:
+        if container == "cubin":
+            from shaderlift.containers.cubin import read_cubin
+
+            programs = [Program(k.shader, dict(k.state.banks), k) for k in read_cubin(code)]
+        elif container == "dksh":
+            programs = [Program(shader) for shader in read_dksh(code)]
+        else:
+            programs = [Program(read_raw(code, stage))]
+    except ShaderError as error:
+        node.get("code").fail(error.message)
+
+    by_name = {program.shader.name: program for program in programs if stage in (None, program.shader.stage)}
+    if not by_name:
+        node.get("stage").fail(f"the container has no {stage} shader")
+    if entry := node.optional("entry"):
+        return by_name[entry.choice(by_name, "entry")]
+    if len(by_name) > 1:
+        node.fail(f"the key 'entry' is missing; choose from {', '.join(by_name)}")
+    return by_name.popitem()[1]
+
+
+def _read_abi(node: Node, abi: Abi) -> Abi:
+    if bank := node.optional("texture_bank"):
+        abi = replace(abi, texture_bank=bank.integer(0, _LAST_BANK))
+    if descriptors := node.optional("storage_descriptors"):
+        descriptors.keys("offset", "count")
+        start = descriptors.get("offset").integer(0, _BANK_BYTES - 16)
+        if start % 4:
+            descriptors.get("offset").fail("expected a multiple of 4")
+        count = descriptors.get("count", 16).integer(0, (_BANK_BYTES - start) // 16)
+        abi = replace(abi, storage_descriptors=range(start, start + 16 * count, 16))
+    return abi
+
+
+def _read_vertex_a(node: Node, shader: Shader) -> Shader | None:
+    blob = node.optional("vertex_a")
+    if not blob:
+        return None
+    if shader.stage != "vertex":
+        blob.fail("only a vertex shader can have one")
+    code = blob.blob()
+    try:
+        return replace(read_raw(code, "vertex"), name="vertex_a")
+    except ShaderError as error:
+        blob.fail(error.message)

@@ -1,0 +1,72 @@
+"""Maxwell code with no container. Graphics code starts with its program header."""
+
+from __future__ import annotations
+
+import struct
+
+from shaderlift.model import Shader, ShaderError
+from shaderlift.model.names import Stage
+
+HEADER_BYTES = 0x50
+
+_HEADER_VERSION = 3
+# By the header's layout and shader type. Type 0 is the optional first vertex program.
+_STAGES: dict[tuple[int, int], Stage] = {
+    (1, 0): "vertex",
+    (1, 1): "vertex",
+    (1, 2): "tess_control",
+    (1, 3): "tess_eval",
+    (1, 4): "geometry",
+    (2, 5): "fragment",
+}
+# The top 12 bits of BRA, EXIT, RET and KIL: no program does without one of them.
+_ENDINGS = (0xE24, 0xE30, 0xE32, 0xE33)
+
+
+def read_raw(code: bytes, stage: Stage | None = None) -> Shader:
+    """With no `stage`, the bytes must look like code, and are compute code unless they have a header."""
+    if not code:
+        raise ShaderError("there is no code: it is empty")
+    if stage is None:
+        stage = _recognise(code)
+    check_code(code, stage)
+    return Shader(arch="maxwell", stage=stage, code=code, shared_bytes=None if stage == "compute" else 0)
+
+
+def check_code(code: bytes, stage: Stage) -> None:
+    if len(code) % 8:
+        raise ShaderError(f"the code is truncated: {len(code)} bytes are not whole 64-bit words")
+    if stage == "compute":
+        return
+    if len(code) <= HEADER_BYTES:
+        raise ShaderError(f"the code is truncated: {stage} code follows a header of {HEADER_BYTES} bytes")
+    declared = _header_stage(code)
+    if declared is None:
+        raise ShaderError(f"the {stage} code does not start with a program header")
+    if declared != stage:
+        raise ShaderError(f"the program header is that of a {declared} shader, not a {stage} shader")
+
+
+def _recognise(code: bytes) -> Stage:
+    stage = _header_stage(code)
+    if stage and code[0] >> 5 | (code[1] & 3) << 3 == _HEADER_VERSION and _is_code(code[HEADER_BYTES:]):
+        return stage
+    if _is_code(code):
+        return "compute"
+    raise ShaderError("this is not a cubin, a DKSH file, a job or a complete Maxwell program")
+
+
+def _header_stage(code: bytes) -> Stage | None:
+    word = int.from_bytes(code[:2], "little")
+    return _STAGES.get((word & 31, word >> 10 & 15))
+
+
+def _is_code(code: bytes) -> bool:
+    """Whether an ending comes before any scheduling word with its unused top bit set."""
+    for index, (word,) in enumerate(struct.iter_unpack("<Q", code[: len(code) & ~7])):
+        if index % 4 == 0:
+            if word >> 63:
+                return False
+        elif word >> 52 in _ENDINGS:
+            return True
+    return False
