@@ -10,14 +10,13 @@ import struct
 from collections.abc import Iterator, Mapping
 from functools import cache
 
-from shaderlift.maxwell.isa import numerals
+from shaderlift.maxwell.isa import numerals, schedule
 from shaderlift.maxwell.isa.decoder import ENCODINGS, decode
 from shaderlift.maxwell.isa.encoding import Encoding
 from shaderlift.maxwell.isa.layout import signed_word
 from shaderlift.maxwell.isa.syntax import Choice, Number, Pattern, Sequence, Short, Syntax
 from shaderlift.model import ShaderError
 
-_SCHEDULE = 0x001F_BC00_FDE0_07EF  # for each of three instructions: the longest stall, and no scoreboard
 _COMMENT = re.compile(r"//.*|/\*.*?\*/")
 _LABEL = re.compile(r"\s*([A-Za-z_]\w*)\s*:")
 _STATEMENT = re.compile(r"(@\S+\s+)?(\w+)([\w.]*)\s*(.*)")
@@ -33,7 +32,7 @@ def assemble(text: str) -> bytes:
     words = []
     for index, (line, statement) in enumerate(statements):
         if index % 3 == 0:
-            words.append(_SCHEDULE)
+            words.append(schedule.CAUTIOUS)
         try:
             words.append(_encode(statement, _address(index), labels))
         except ShaderError as error:
@@ -162,7 +161,7 @@ class _Parser:
         try:
             bits = number.field.encode(numerals.read(number, token[0], self.address, self.labels))
         except (ValueError, OverflowError):
-            if (token[0][-1].isdigit() and not token[0].isidentifier()) or token[0].startswith("0x"):
+            if number.style == "register" or not token[0].isidentifier():
                 self.complain(token.end(), f"{token[0]} does not fit")
             elif number.style == "target":
                 self.complain(token.end(), f"no label is named {token[0]}")

@@ -2,7 +2,7 @@
 
 import struct
 
-from shaderlift.maxwell.isa import numerals
+from shaderlift.maxwell.isa import numerals, schedule
 from shaderlift.maxwell.isa.decoder import decode
 from shaderlift.maxwell.isa.layout import signed_word
 from shaderlift.maxwell.isa.syntax import Choice, Number, Sequence, Short, Syntax
@@ -13,7 +13,7 @@ _WORD_MASK = (1 << 64) - 1
 
 def instruction_text(word: int, address: int) -> str:
     """The text of a signed or unsigned word. What is no instruction becomes a `.word` directive."""
-    return _text(word & _WORD_MASK, address)
+    return _text(word & _WORD_MASK, address, 0)
 
 
 def disassemble(code: bytes) -> str:
@@ -21,13 +21,17 @@ def disassemble(code: bytes) -> str:
     if len(code) % 8:
         raise ShaderError(f"Maxwell code is made of 8-byte words, but this has {len(code)} bytes")
     lines = []
+    scheduling_word = 0
     for index, (word,) in enumerate(struct.iter_unpack("<Q", code)):
-        if index % 4:
-            lines.append(f"/*{8 * index:04x}*/ {_text(word, 8 * index)};\n")
+        if index % 4 == 0:
+            scheduling_word = word
+        else:
+            reuse = schedule.reuse_flags(scheduling_word, index % 4 - 1)
+            lines.append(f"/*{8 * index:04x}*/ {_text(word, 8 * index, reuse)};\n")
     return "".join(lines)
 
 
-def _text(word: int, address: int) -> str:
+def _text(word: int, address: int, reuse: int) -> str:
     signed = signed_word(word)
     encoding = decode(signed)
     if encoding is None:
@@ -51,4 +55,7 @@ def _text(word: int, address: int) -> str:
 
     row = encoding.row
     head = text(row.guard) + row.mnemonic + "".join(map(text, row.modifiers))
-    return f"{head} {', '.join(filter(None, map(text, row.operands)))}".rstrip()
+    operands = (
+        text(each) + (".reuse" if reuse & schedule.reuse_bit(row, each) else "") for each in row.operands
+    )
+    return f"{head} {', '.join(filter(None, operands))}".rstrip()

@@ -55,15 +55,17 @@ def rows() -> Iterator[Row]:
 
 
 def _arithmetic() -> Iterator[Row]:
-    for op, sat, b in ((0x5D10, 32, _B), (0x7A80, 52, _SIGNED_CONSTANT), (0x7A00, 52, _PAIR)):
+    constant = Sequence(_SIGNED_CONSTANT, ignored(51), ignored(53))
+    pair = Sequence(_PAIR, ignored(51), ignored(53, 2))
+    for op, sat, b in ((0x5D10, 32, _B), (0x7A80, 52, constant), (0x7A00, 52, pair)):
         yield row("HADD2", op, [_MERGE, m.ftz(39), m.sat(sat)], o.D, _A, b)
 
     magnitude = o.source_a(absolute=44, suffix=_SWIZZLE_A)
-    constant = Sequence(o.source_b(_CONSTANT_B, neg=43, absolute=54), ignored(56))
+    constant = Sequence(o.source_b(_CONSTANT_B, neg=43, absolute=54), ignored(51), ignored(53), ignored(56))
     for op, sat, a, b in (
         (0x5D08, 32, magnitude, _B),
         (0x7880, 52, magnitude, constant),
-        (0x7800, 52, _A, _PAIR),
+        (0x7800, 52, _A, pair),
     ):
         yield row("HMUL2", op, [_MERGE, m.ftz_or_fmz(39), m.sat(sat)], o.D, a, b)
 

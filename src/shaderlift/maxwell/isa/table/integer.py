@@ -105,18 +105,18 @@ def _short_products() -> Iterator[Row]:
     def high_b(operand: Node, bit: int) -> Node:
         return o.source_b(operand, suffix=flag(f.HIGH_B, bit, ".H1"))
 
-    def shift_and_merge(low: int) -> Node:
-        return Sequence(flag(f.PRODUCT_SHIFT, low, ".PSL"), flag(f.MERGE, low + 1, ".MRG"))
+    def around(mode: Node, low: int) -> Node:
+        return Sequence(flag(f.PRODUCT_SHIFT, low, ".PSL"), mode, flag(f.MERGE, low + 1, ".MRG"))
 
     signs = m.signs(48, 49, 16, 0)
     a = o.source_a(suffix=flag(f.HIGH_A, 53, ".H1"))
     modes = ("", ".CLO", ".CHI", ".CSFU")
-    mods: list[Syntax] = [signs, shift_and_merge(36), choice(f.MODE, 50, 3, *modes, ".CBCC"), m.extended(38)]
+    mods: list[Syntax] = [signs, around(choice(f.MODE, 50, 3, *modes, ".CBCC"), 36), m.extended(38)]
     yield row("XMAD", 0x5B00, mods, o.D_CC, a, high_b(o.B, 35), o.C)
-    yield row("XMAD", 0x3600, [*mods, ignored(56)], o.D_CC, a, unsigned(f.IMMEDIATE, 20, 16), o.C)
-    mods = [choice(f.MODE, 50, 2, *modes), m.extended(54)]
-    yield row("XMAD", 0x4E00, [signs, shift_and_merge(55), *mods], o.D_CC, a, high_b(o.CONSTANT, 52), o.C)
-    yield row("XMAD", 0x5100, [signs, *mods], o.D_CC, a, high_b(o.B_IN_C, 52), o.CONSTANT)
+    yield row("XMAD", 0x3600, [*mods, ignored(56)], o.D_CC, a, o.short_immediate(16), o.C)
+    mode, x = choice(f.MODE, 50, 2, *modes), m.extended(54)
+    yield row("XMAD", 0x4E00, [signs, around(mode, 55), x], o.D_CC, a, high_b(o.CONSTANT, 52), o.C)
+    yield row("XMAD", 0x5100, [signs, mode, x], o.D_CC, a, high_b(o.B_IN_C, 52), o.CONSTANT)
 
 
 def _comparisons() -> Iterator[Row]:

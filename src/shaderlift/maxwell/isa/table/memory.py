@@ -65,7 +65,8 @@ def _loads_and_stores() -> Iterator[Row]:
     yield row("STG", 0xEED8, [_wide(45), choice(f.CACHE, 46, 2, *m.STORE_CACHES), _size(48)], _ADDRESS, o.D)
     yield row("LDL", 0xEF40, [choice(f.CACHE, 44, 2, "", ".LU", ".CI", ".CV"), _size(48)], o.D, _ADDRESS)
     yield row("STL", 0xEF50, [choice(f.CACHE, 44, 2, *m.STORE_CACHES), _size(48)], _ADDRESS, o.D)
-    yield row("LDS", 0xEF48, [flag(f.UNIFORM, 44, ".U"), _size(48)], o.D, _ADDRESS)
+    uniform = Sequence(".U", choice(f.SIZE, 48, 3, *m.SIZES))
+    yield row("LDS", 0xEF48, [choice(f.UNIFORM, 44, 1, _size(48), uniform)], o.D, _ADDRESS)
     yield row("STS", 0xEF58, [_size(48)], _ADDRESS, o.D)
 
     index = o.indexed(signed_bits(f.OFFSET, 20, 16), Number(bits(f.ADDRESS, 20, 16), "signed", 16))
@@ -81,7 +82,7 @@ def _swap_forms(wide_bit: int, zero_low: int) -> Iterator[tuple[Node, Node, Node
         following = Number(Field(f.RC, (20, 8, 1), bias=1 + wide), "register")
         beyond = [Reserved({o.B.field: number}) for number in range(RZ - 1 - wide, RZ + 1)]
         yield Sequence(size, required(zero_low, 2, 0), *beyond), o.B, following
-        yield Sequence(size, required(zero_low, 2, 1), beyond[-1]), o.B, zero_c
+        yield Sequence(size, required(zero_low, 2, 1)), o.B, zero_c
         yield Sequence(size, required(zero_low, 2, 2), beyond[-1]), zero_b, register(f.RC, 20)
 
 
@@ -93,7 +94,7 @@ def _atomics() -> Iterator[Row]:
         return choice(f.ATOMIC_TYPE, low, 3, *m.ATOMIC_TYPES, default=0)
 
     wide, address = _wide(48), o.address(28, 20)
-    bare = Sequence("[", o.A, "]")
+    bare = Sequence("[", o.A, "]", Reserved({o.A.field: RZ}))
     yield row("RED", 0xEBF8, [wide, choice(f.ATOMIC_OP, 23, 3, *m.ATOMIC_OPS), data_type(20)], address, o.D)
     yield row(
         "ATOM", 0xED00, [wide, operation(52, None, ".SAFEADD"), data_type(49), _NO_PD], o.D, address, o.B

@@ -9,6 +9,7 @@ from shaderlift.maxwell.isa.table.notation import (
     PT,
     RZ,
     bits,
+    choice,
     flag,
     negatable,
     optional,
@@ -103,6 +104,12 @@ def inverted(operand: Node, name: int, bit: int) -> Node:
     if _is_immediate(operand):
         return Sequence(operand, flag(name, bit, ".INV"))
     return Sequence(flag(name, bit, "~"), operand)
+
+
+def short_immediate(width: int) -> Node:
+    """Operand B as the low bits of a register, printed according to B's sign."""
+    number = unsigned(f.IMMEDIATE, 20, width)
+    return choice(f.SIGNED_B, 49, 1, number, Number(number.field, "signed", width))
 
 
 def indexed(offset: Field, absolute: Syntax) -> Node:

@@ -22,6 +22,7 @@ from shaderlift.maxwell.isa.table.notation import (
     predicate,
     required,
     row,
+    unguarded_row,
     unsigned,
 )
 
@@ -92,6 +93,8 @@ def _barriers() -> Iterator[Row]:
             yield row("BAR", 0xF0A8, [mode(".ARV", 1), form, no_predicate], a, b)
             yield row("BAR", 0xF0A8, [mode(".RED", 2), form, reduction], a, optional_b, o.PA)
             yield row("BAR", 0xF0A8, [mode(".SCAN", 3), form], a, b, o.PA)
+
+    yield unguarded_row("BAR", 0xF0A8, [mode(".SYNCALL", 4), no_predicate, required(20, 8, RZ)])
 
     no_barrier = required(8, 8, RZ)
     yield row("B2R", 0xF0B8, [required(32, 2, 0, f.MODE)], o.D, unsigned(f.BARRIER, 8, 8))

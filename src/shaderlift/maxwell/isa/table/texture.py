@@ -25,6 +25,7 @@ from shaderlift.maxwell.isa.table.notation import (
     register,
     required,
     row,
+    unguarded_row,
     unsigned,
 )
 
@@ -84,9 +85,9 @@ def _component(low: int) -> Node:
     return choice(f.COMPONENT, low, 2, ".R", ".G", ".B", ".A")
 
 
-def _access(mnemonic: str, opcode: int, modifiers: list[Syntax], slot: Syntax) -> Row:
+def _access(mnemonic: str, opcode: int, modifiers: list[Syntax], slot: Syntax, b: Node = _OPTIONAL_B) -> Row:
     resident = optional(predicate(f.PD, 51), PT)
-    return row(mnemonic, opcode, [*modifiers, _NODEP], resident, o.D, o.A, _OPTIONAL_B, slot, _SHAPE, _MASK)
+    return row(mnemonic, opcode, [*modifiers, _NODEP], resident, o.D, o.A, b, slot, _SHAPE, _MASK)
 
 
 def rows() -> Iterator[Row]:
@@ -115,7 +116,7 @@ def _accesses() -> Iterator[Row]:
         ]
         yield _access("TLD", op, mods, slot)
     for op, bindless, slot in ((0xDE00, Sequence(), _SLOT), (0xDE40, _BINDLESS, _NO_SLOT)):
-        yield _access("TXD", op, [bindless, _lod_clamp(50), _aoffi(35)], slot)
+        yield _access("TXD", op, [bindless, _lod_clamp(50), _aoffi(35)], slot, o.B)
 
 
 def _short_forms() -> Iterator[Row]:
@@ -150,4 +151,4 @@ def _queries() -> Iterator[Row]:
         "TMML", 0xDF60, [_BINDLESS, ".LOD", _NDV, _NODEP], o.D, o.A, _OPTIONAL_B, _NO_SLOT, _SHAPE, _MASK
     )
     yield row("TXA", 0xDF40, [_NDV, _NODEP], o.D, o.A, _SLOT, _MASK)
-    yield row("STP", 0xEEA0, [flag(f.MODE, 31, ".WAIT")], unsigned(f.IMMEDIATE, 20, 8))
+    yield unguarded_row("STP", 0xEEA0, [flag(f.MODE, 31, ".WAIT")], unsigned(f.IMMEDIATE, 20, 8))

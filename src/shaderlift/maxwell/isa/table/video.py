@@ -18,7 +18,6 @@ from shaderlift.maxwell.isa.table.notation import (
     bits,
     choice,
     flag,
-    ignored,
     implied,
     required,
     row,
@@ -35,10 +34,17 @@ _SECOND_OP = choice(
     f.SECOND_OP, 51, 3, ".MRG_16H", ".MRG_16L", ".MRG_8B0", ".MRG_8B2", ".ACC", ".MIN", ".MAX", ""
 )
 _UNSIGNED_D = flag(f.SIGNED_D, 54, "", ".UD")
+_IMMEDIATE = unsigned(f.IMMEDIATE, 20, 16)
 
 
-def _forms(*, signed_b: bool) -> list[tuple[Node, Node]]:
-    """The operands' types and operand B, first for a register and then for a 16-bit immediate."""
+def _addend(b: Node, neg: int) -> Node:
+    if b is _B:
+        return o.source_b(b, neg=neg)
+    return Short({_IMMEDIATE.field: 0}, "0x0", Sequence(flag(f.NEG_B, neg, "-") if neg else "", b))
+
+
+def _forms(*, signed_b: bool) -> list[tuple[Short, Node, Node]]:
+    """The operands' types, the form's bit and operand B, first for a register and then for a 16-bit immediate."""
     type_a = Sequence(_SIGN_A, choice(f.FORMAT_A, 36, 3, *_WIDTHS))
     sign_b = _SIGN_B if signed_b else ".U"
     usual = {bits(f.SIGNED_A, 48): 1, bits(f.FORMAT_A, 36, 3): 6}
@@ -47,23 +53,22 @@ def _forms(*, signed_b: bool) -> list[tuple[Node, Node]]:
     width_b = choice(f.FORMAT_B, 28, 3, *_WIDTHS)
     with_register = Short({**usual, bits(f.FORMAT_B, 28, 3): 6}, "", Sequence(type_a, sign_b, width_b))
     with_immediate = Short(usual, "", Sequence(type_a, sign_b, "16", implied(f.FORMAT_B, 4)))
-    return [
-        (Sequence(with_register, required(50, 1, 1)), _B),
-        (Sequence(with_immediate, required(50, 1, 0)), unsigned(f.IMMEDIATE, 20, 16)),
-    ]
+    return [(with_register, required(50, 1, 1), _B), (with_immediate, required(50, 1, 0), _IMMEDIATE)]
 
 
 def rows() -> Iterator[Row]:
     sat = m.sat(55)
-    for types, b in _forms(signed_b=True):
+    for short_types, form, b in _forms(signed_b=True):
+        types = Sequence(short_types, form)
         for po, neg_a, neg_b in m.plus_one_or_negations(56):
             a = o.source_a(neg=neg_a, suffix=_PART_A)
-            addend = o.source_b(b, neg=neg_b) if b is _B else Sequence(b, ignored(56))
+            addend = _addend(b, neg_b)
             yield row("VADD", 0x2000, [_UNSIGNED_D, types, po, sat, _SECOND_OP], o.D_CC, a, addend, o.C)
         for po, neg_a, neg_c in m.plus_one_or_negations(53):
             mods: list[Syntax] = [types, po, choice(f.SCALE, 51, 2, "", ".SHR_7", ".SHR_15"), sat]
             a = o.source_a(neg=neg_a, suffix=_PART_A)
             yield row("VMAD", 0x5F00, mods, o.D_CC, a, b, o.source_c(o.C, neg=neg_c))
+        b = b if b is _B else o.short_immediate(16)
         operands = o.D_CC, _A, b, o.C
         yield row(
             "VMNMX", 0x3A00, [_UNSIGNED_D, types, flag(f.MAXIMUM, 56, ".MX"), sat, _SECOND_OP], *operands
@@ -71,9 +76,10 @@ def rows() -> Iterator[Row]:
         yield row("VABSDIFF", 0x5400, [flag(f.SIGNED_D, 54, ".SD"), types, sat, _SECOND_OP], *operands)
         yield row("VSET", 0x4000, [choice(f.COMPARE, 54, 3, *m.ORDERED, ".T"), types, _SECOND_OP], *operands)
         compare = Choice(Field(f.COMPARE, (47, 1, 4), (43, 2, 1)), *m.ORDERED, ".T")
-        yield row("VSETP", 0x50F0, [compare, types, m.BOOL_OP], o.PD, o.PD2, _A, b, o.PA)
-    for types, b in _forms(signed_b=False):
-        mods = [_UNSIGNED_D, types, flag(f.WRAP, 49, ".W"), sat, _SECOND_OP]
+        printed = short_types if b is _B else short_types.full
+        yield row("VSETP", 0x50F0, [compare, printed, form, m.BOOL_OP], o.PD, o.PD2, _A, b, o.PA)
+    for types, form, b in _forms(signed_b=False):
+        mods = [_UNSIGNED_D, types, form, flag(f.WRAP, 49, ".W"), sat, _SECOND_OP]
         yield row("VSHR", 0x5600, mods, o.D_CC, _A, b, o.C)
         yield row("VSHL", 0x5700, mods, o.D_CC, _A, b, o.C)
     yield from _four_bytes()
@@ -95,5 +101,5 @@ def _four_bytes() -> Iterator[Row]:
     shuffled_b = (".4567", ".6745", ".5476")
     a = Sequence(o.A, choice(f.SWIZZLE_A, 32, 4, *from_a, *shuffled_a, default=4))
     b = Sequence(o.B, choice(f.SWIZZLE_B, 28, 4, *from_b, *shuffled_b, default=4))
-    yield row("VABSDIFF4", 0x5000, [*mods, required(28, 4, 15)], o.D_CC, a, unsigned(f.IMMEDIATE, 20, 8), o.C)
+    yield row("VABSDIFF4", 0x5000, [*mods, required(28, 4, 15)], o.D_CC, a, o.short_immediate(8), o.C)
     yield row("VABSDIFF4", 0x5000, mods, o.D_CC, a, b, o.C)
