@@ -44,7 +44,7 @@ def _addend(b: Node, neg: int) -> Node:
 
 
 def _forms(*, signed_b: bool) -> list[tuple[Short, Node, Node]]:
-    """The operands' types, the form's bit and operand B, first for a register and then for a 16-bit immediate."""
+    """The operands' types, the form's bit and operand B: with a register, and with a 16-bit immediate."""
     type_a = Sequence(_SIGN_A, choice(f.FORMAT_A, 36, 3, *_WIDTHS))
     sign_b = _SIGN_B if signed_b else ".U"
     usual = {bits(f.SIGNED_A, 48): 1, bits(f.FORMAT_A, 36, 3): 6}
@@ -78,8 +78,8 @@ def rows() -> Iterator[Row]:
         compare = Choice(Field(f.COMPARE, (47, 1, 4), (43, 2, 1)), *m.ORDERED, ".T")
         printed = short_types if b is _B else short_types.full
         yield row("VSETP", 0x50F0, [compare, printed, form, m.BOOL_OP], o.PD, o.PD2, _A, b, o.PA)
-    for types, form, b in _forms(signed_b=False):
-        mods = [_UNSIGNED_D, types, form, flag(f.WRAP, 49, ".W"), sat, _SECOND_OP]
+    for short_types, form, b in _forms(signed_b=False):
+        mods = [_UNSIGNED_D, short_types, form, flag(f.WRAP, 49, ".W"), sat, _SECOND_OP]
         yield row("VSHR", 0x5600, mods, o.D_CC, _A, b, o.C)
         yield row("VSHL", 0x5700, mods, o.D_CC, _A, b, o.C)
     yield from _four_bytes()
