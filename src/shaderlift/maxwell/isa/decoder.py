@@ -6,7 +6,7 @@ from mypy_extensions import i64
 
 from shaderlift.maxwell.isa.encoding import Encoding
 from shaderlift.maxwell.isa.syntax import OPCODE_MASK, OPCODE_SHIFT
-from shaderlift.maxwell.isa.table import ROWS
+from shaderlift.maxwell.isa.table.families import ROWS
 
 ENCODINGS: Final[list[Encoding]] = [Encoding(index, row) for index, row in enumerate(ROWS)]
 
