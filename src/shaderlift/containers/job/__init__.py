@@ -1,7 +1,7 @@
 """Jobs: one dispatch or draw as the guest GPU sees it. docs/jobs.md describes the format."""
 
 from shaderlift.containers.job.formats import FORMATS, Format
-from shaderlift.containers.job.reader import load_job, outline_job
+from shaderlift.containers.job.reader import is_job, load_job, outline_job
 from shaderlift.containers.job.state import (
     Attribute,
     Buffer,
@@ -12,6 +12,7 @@ from shaderlift.containers.job.state import (
     RenderTarget,
     Sampler,
     TextureData,
+    Topology,
 )
 
 __all__ = [
@@ -26,6 +27,8 @@ __all__ = [
     "RenderTarget",
     "Sampler",
     "TextureData",
+    "Topology",
+    "is_job",
     "load_job",
     "outline_job",
 ]

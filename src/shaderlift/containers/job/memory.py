@@ -57,8 +57,10 @@ def read_texture(node: Node) -> TextureData:
     )
     if texture.samples > 1 and (kind not in ("2d", "2d_array") or texture.levels > 1 or texture.storage):
         node.fail("a multisampled texture is 2d or 2d_array, has one level, and is not storage")
-    if texture.format.channels == "d" and (kind in ("3d", "buffer") or texture.storage):
-        node.fail("a depth texture cannot be 3d, a buffer or storage")
+    if texture.format.channels == "d" and (
+        kind in ("3d", "buffer") or texture.storage or texture.samples > 1
+    ):
+        node.fail("a depth texture cannot be 3d, a buffer, storage or multisampled")
     needed = sum(texture.level_bytes(level) for level in range(texture.levels))
     if len(texture.data) != needed:
         node.get("data").fail(f"the texture takes {needed} bytes, not {len(texture.data)}")

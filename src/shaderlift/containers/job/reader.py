@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from shaderlift.containers.files import Source, read_file, reading
+from shaderlift.containers.files import Source, format_of, read_file, reading
 from shaderlift.containers.job.dispatch import read_dispatch
 from shaderlift.containers.job.draw import read_draw
 from shaderlift.containers.job.memory import check_disjoint, read_buffer, read_texture
@@ -32,6 +32,11 @@ def load_job(source: Source | Mapping[str, Any]) -> Job:
         return read_job(source, None)
     with reading(source) as (data, file):
         return read_job(decode(data), file)
+
+
+def is_job(source: Source) -> bool:
+    with reading(source) as (data, _):
+        return format_of(data) == "job"
 
 
 def outline_job(path: str) -> tuple[str | None, list[str]]:

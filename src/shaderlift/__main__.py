@@ -1,0 +1,3 @@
+from shaderlift.cli import main
+
+main()

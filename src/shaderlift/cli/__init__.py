@@ -1,0 +1,32 @@
+"""The `shaderlift` command. docs/commands.md is its manual."""
+
+from __future__ import annotations
+
+import io
+import sys
+
+import typer
+
+from shaderlift.cli.compile import compile_command
+from shaderlift.cli.inspect import disasm_command, info_command
+from shaderlift.cli.run import run_command
+
+app = typer.Typer(
+    name="shaderlift",
+    help="Recompiles console GPU machine code.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command("compile")(compile_command)
+app.command("disasm")(disasm_command)
+app.command("info")(info_command)
+app.command("run")(run_command)
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    app(prog_name="shaderlift")

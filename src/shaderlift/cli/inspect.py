@@ -1,0 +1,103 @@
+"""`shaderlift disasm` and `shaderlift info`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import shaderlift
+from shaderlift.cli.inputs import find_inputs, translate
+from shaderlift.cli.options import Inputs, ProfileOption
+from shaderlift.cli.report import Report, plain
+from shaderlift.model import Image, Profile, Reflection, Shader, Source, Texture, Varying
+
+
+def disasm_command(inputs: Inputs) -> None:
+    """Print each shader's instructions."""
+    report = Report()
+    for path, _ in find_inputs(inputs, report):
+        with report.attempt(path):
+            for shader in shaderlift.load(path):
+                for program in filter(None, (shader.vertex_a, shader)):
+                    with report.attempt(path):
+                        print(f"// {_title(path, program)}\n{shaderlift.disassemble(program).rstrip()}\n")
+    report.finish()
+
+
+def info_command(inputs: Inputs, profile: ProfileOption = "desktop") -> None:
+    """Print what each shader binds, reads, writes, needs and assumes."""
+    report = Report()
+    for path, _ in find_inputs(inputs, report):
+        with report.attempt(path):
+            for shader, output in translate(path, "spirv", Profile.preset(profile), report):
+                print(_title(path, shader))
+                rows = [*_shader_rows(shader), *(_reflection_rows(output.reflection) if output else ())]
+                for label, text in rows:
+                    print(plain(f"  {label:<16}{text}"))
+                print()
+    report.finish()
+
+
+def _title(path: Path, shader: Shader) -> str:
+    return plain(f"{path}: {shader.name} ({shader.arch} {shader.stage})").replace("\n", "\\n")
+
+
+def _shader_rows(shader: Shader) -> Iterator[tuple[str, str]]:
+    yield "code", f"{len(shader.code)} bytes"
+    if shader.stage == "compute":
+        group, shared = shader.group_size, shader.shared_bytes
+        yield "group size", " x ".join(map(str, group)) if group else "specialisation constants 0, 1 and 2"
+        if shared != 0:
+            yield "shared memory", "specialisation constant 3" if shared is None else f"{shared} bytes"
+    if shader.local_bytes:
+        yield "local memory", f"{shader.local_bytes} bytes"
+
+
+def _reflection_rows(reflection: Reflection) -> Iterator[tuple[str, str]]:
+    for binding, text in sorted(_bindings(reflection)):
+        yield f"binding {binding}", text
+    yield from (("input", _varying(each)) for each in reflection.inputs)
+    yield from (("input", name) for name in reflection.builtin_inputs)
+    yield from (("output", _varying(each)) for each in reflection.outputs)
+    yield from (("output", name) for name in reflection.builtin_outputs)
+    if reflection.output_vertices is not None:
+        yield "emits", f"{reflection.output_vertices} vertices as {reflection.output_primitive or 'a patch'}"
+    if reflection.features:
+        yield "needs", ", ".join(reflection.features)
+    yield from (("assumes", assumption) for assumption in reflection.assumptions)
+
+
+def _bindings(reflection: Reflection) -> Iterator[tuple[int, str]]:
+    for constants in reflection.constant_buffers:
+        fixed = "" if constants.data is None else ", fixed"
+        yield constants.binding, f"constant bank {constants.bank}, {constants.size} bytes{fixed}"
+    for buffer in reflection.storage_buffers:
+        yield buffer.binding, f"storage buffer at {_source(buffer.address)}{', written' * buffer.written}"
+    for texture in reflection.textures:
+        kind = f"{'shadow ' * texture.shadow}{'multisampled ' * texture.multisample}texture"
+        yield texture.binding, _handle(kind, texture)
+    for image in reflection.images:
+        yield (
+            image.binding,
+            _handle(f"{image.format or 'typeless'} image", image) + ", written" * image.written,
+        )
+    if reflection.parameter_binding is not None:
+        yield reflection.parameter_binding, "parameter block"
+    if reflection.address_table_binding is not None:
+        yield reflection.address_table_binding, "address table"
+
+
+def _handle(kind: str, resource: Texture | Image) -> str:
+    array = f", array of {resource.count}" if resource.count > 1 else ""
+    return f"{resource.type} {resource.number_type} {kind}, handle at {_source(resource.handle)}{array}"
+
+
+def _source(source: Source) -> str:
+    return f"c[{source.bank:#x}][{source.offset:#x}]"
+
+
+def _varying(varying: Varying) -> str:
+    components = "".join(name for bit, name in enumerate("xyzw") if varying.components >> bit & 1)
+    interpolation = "" if varying.interpolation == "smooth" else f", {varying.interpolation}"
+    place = f"{'patch ' * varying.patch}location {varying.location}.{components}"
+    return f"{place}, {varying.number_type}{interpolation}"

@@ -1,0 +1,26 @@
+"""Options that several commands take."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from shaderlift.model.names import FloatMode
+
+Preset = Literal["desktop", "nvidia", "lavapipe", "minimal"]
+
+Inputs = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="INPUT...", readable=False, help="Cubins, DKSH files, raw code, jobs, or folders of them."
+    ),
+]
+FloatModeOption = Annotated[
+    FloatMode,
+    typer.Option(
+        "--float-mode", help="Flush denormals and fuse multiply-adds by hand, or leave it to the host."
+    ),
+]
+ProfileOption = Annotated[Preset, typer.Option("--profile", help="What the host can do.")]

@@ -1,0 +1,54 @@
+"""Telling a person what failed, while the other inputs go on."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import typer
+
+from shaderlift.model import ShaderError
+
+
+def plain(text: str) -> str:
+    """Escapes what a terminal would obey instead of showing."""
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+
+
+def describe(error: Exception, path: Path | None) -> str:
+    if isinstance(error, ShaderError):
+        text = str(error)
+        if error.file:
+            return plain(text)
+    elif isinstance(error, OSError):
+        text = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    elif isinstance(error, MemoryError):
+        text = "there is not enough memory"
+    else:
+        text = f"internal error, please report it: {error!r}"
+    return plain(f"{path}: {text}" if path else text)
+
+
+class Report:
+    def __init__(self) -> None:
+        self.failures = 0
+
+    def fail(self, message: str) -> None:
+        self.failures += 1
+        print(f"error: {message}", file=sys.stderr)
+
+    @contextmanager
+    def attempt(self, path: Path | None = None) -> Iterator[None]:
+        """Reports any error in the block, and carries on after it."""
+        try:
+            yield
+        except BrokenPipeError:
+            raise
+        except Exception as error:
+            self.fail(describe(error, path))
+
+    def finish(self) -> None:
+        if self.failures:
+            raise typer.Exit(1)

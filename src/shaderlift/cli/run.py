@@ -1,0 +1,105 @@
+"""`shaderlift run`."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from shaderlift.cli.inputs import find_inputs
+from shaderlift.cli.options import FloatModeOption, Preset
+from shaderlift.cli.report import Report, describe, plain
+from shaderlift.cli.results import ERROR_FILE, Results
+from shaderlift.containers.job import Draw, outline_job
+from shaderlift.model import Profile, ShaderError
+from shaderlift.runtime import Device, load_job, open_device
+from shaderlift.runtime.pictures import pictures
+
+
+def run_command(
+    jobs: Annotated[
+        list[Path], typer.Argument(metavar="JOB...", readable=False, help="Job files, or folders of them.")
+    ],
+    out: Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="Gets a folder for each job.")],
+    target: Annotated[Literal["spirv"], typer.Option("--target", "-t", help="What to compile to.")] = "spirv",
+    float_mode: FloatModeOption = "exact",
+    profile: Annotated[
+        Preset | None, typer.Option("--profile", help="Use no more of the device than this preset has.")
+    ] = None,
+    device: Annotated[
+        str | None, typer.Option("--device", help="An index, or a part of a name. By default, a GPU.")
+    ] = None,
+    validate: Annotated[
+        bool, typer.Option("--validate", help="Fail a job on any message from the validation layer.")
+    ] = False,
+) -> None:
+    """Compile jobs, run them on a device, and write their buffers, images and targets."""
+    report = Report()
+    with report.attempt():
+        results = Results(out)
+        names = _clear_earlier_results(jobs, out, results, report)
+        try:
+            opened = _open(device, validate)
+        except ShaderError as error:
+            for name in set(names.values()):
+                results.write(name, _failure(describe(error, None)))
+            raise
+        with opened:
+            host = opened.restrict(Profile.preset(profile)) if profile else opened.profile
+            host = replace(host, float_mode=float_mode)
+            for path, name in names.items():
+                with report.attempt(path):
+                    files = _run(path, opened, host, report)
+                    results.write(name, files)
+                    for file in files:
+                        if file.endswith(".png"):
+                            print(plain(str(out / name / file)))
+    report.finish()
+
+
+def _clear_earlier_results(jobs: list[Path], out: Path, results: Results, report: Report) -> dict[Path, str]:
+    """Returns the folder name of each job that can be run.
+
+    This comes first, so that no stale result outlives a driver that takes the process down.
+    """
+    outlines = {
+        path: outline_job(str(path)) for path, _ in find_inputs(jobs, report, out=out, suffix=".json")
+    }
+    results.protect(file for path, (_, files) in outlines.items() for file in (str(path), *files))
+    names = {}
+    for path, (name, _) in outlines.items():
+        with report.attempt(path):
+            name = name or re.sub(r"[^A-Za-z0-9_.-]|^\.", "_", path.stem)[:200]
+            results.claim(name)
+            names[path] = name
+    return names
+
+
+def _open(choice: str | None, validate: bool) -> Device:
+    for module, package in (("numpy", "numpy"), ("PIL", "pillow")):
+        if not find_spec(module):
+            raise ShaderError(f"running needs the package {package}: pip install 'shaderlift[run]'")
+    return open_device(choice, validate=validate)
+
+
+def _run(path: Path, device: Device, profile: Profile, report: Report) -> dict[str, bytes]:
+    """The files of a job's folder."""
+    try:
+        job = load_job(path)
+        results = device.run(job, profile)
+        files = {f"{name}.bin": data for name, data in results.items()}
+        if isinstance(job.launch, Draw):
+            files |= {f"{name}.png": data for name, data in pictures(job.launch, results).items()}
+        return files
+    except Exception as error:
+        message = describe(error, path)
+        report.fail(message)
+        return _failure(message)
+
+
+def _failure(message: str) -> dict[str, bytes]:
+    return {ERROR_FILE: f"{message}\n".encode()}

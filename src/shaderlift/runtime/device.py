@@ -1,0 +1,62 @@
+"""What every kind of device offers."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from typing import Any, Self
+
+from shaderlift.containers.job import Job
+from shaderlift.model import Profile, ShaderError
+from shaderlift.model.names import Target
+from shaderlift.runtime.pipeline import Compiled, compile_pipeline
+
+
+class Device(ABC):
+    """An open device. Use one for many jobs, from one thread, and close it."""
+
+    name: str
+    target: Target
+    profile: Profile
+    """All that the device can do, with exact floats."""
+
+    def run(self, job: Job, profile: Profile | None = None) -> dict[str, bytes]:
+        """Compiles and runs a job. Returns its buffers, storage textures and targets by name."""
+        return self.execute(job, compile_pipeline(job, self.target, profile or self.profile))
+
+    def execute(self, job: Job, outputs: Sequence[Compiled]) -> dict[str, bytes]:
+        """Runs a job with the given code and reflection for each of its shaders."""
+        try:
+            for output in outputs:
+                for feature in output.reflection.features:
+                    if not getattr(self.profile, feature):
+                        raise ShaderError(f"the code needs {feature}, which {self.name} lacks")
+            return self._execute(job, outputs)
+        except ShaderError as error:
+            error.file = error.file or job.file
+            raise
+
+    def restrict(self, profile: Profile) -> Profile:
+        """The profile without what this device lacks."""
+        own = self.profile
+        lacking: dict[str, Any] = {f.name: False for f in fields(own) if getattr(own, f.name) is False}
+        return replace(
+            profile,
+            spirv_version=min(profile.spirv_version, own.spirv_version),
+            subgroup_size=own.subgroup_size,
+            subgroup_stages=profile.subgroup_stages & own.subgroup_stages,
+            **lacking,
+        )
+
+    @abstractmethod
+    def _execute(self, job: Job, outputs: Sequence[Compiled]) -> dict[str, bytes]: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()

@@ -1,0 +1,29 @@
+"""Compiles a job's stages so that they fit together."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import shaderlift
+from shaderlift.containers.job import Job
+from shaderlift.model import Bindings, Profile, Reflection
+from shaderlift.model.names import Target
+
+
+class Compiled(NamedTuple):
+    code: bytes | str
+    reflection: Reflection
+
+
+def compile_pipeline(job: Job, target: Target = "spirv", profile: Profile | None = None) -> list[Compiled]:
+    """One output for each shader. No two share a binding, and each knows what the one before writes."""
+    bindings = Bindings()
+    outputs: list[Compiled] = []
+    for shader in job.shaders:
+        runtime = shader.runtime
+        if outputs:
+            runtime = replace(runtime, previous_outputs=outputs[-1].reflection.outputs)
+        output = shaderlift.compile(shader, target, profile=profile, runtime=runtime, bindings=bindings)
+        outputs.append(Compiled(output.code, output.reflection))
+    return outputs

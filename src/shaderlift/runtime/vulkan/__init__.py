@@ -1,0 +1,1 @@
+"""Runs jobs on Vulkan 1.1 or later."""

@@ -1,0 +1,91 @@
+"""Buffers that the host maps, and the guest's memory in them."""
+
+from __future__ import annotations
+
+from shaderlift.model import ShaderError
+from shaderlift.runtime.memory import ROW, Region
+from shaderlift.runtime.resources import Resources
+from shaderlift.runtime.vulkan.api import Handle, vk
+from shaderlift.runtime.vulkan.context import Submission
+
+_MAPPABLE = vk.VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | vk.VK_MEMORY_PROPERTY_HOST_COHERENT_BIT
+_TRANSFER = vk.VK_BUFFER_USAGE_TRANSFER_SRC_BIT | vk.VK_BUFFER_USAGE_TRANSFER_DST_BIT
+# The package has the device address flags only in its raw layer.
+_ADDRESSABLE = vk.lib.VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT
+
+
+class Buffer:
+    """Holds `data` from the offset `start`. Without a `usage`, it is for copies to and from images."""
+
+    def __init__(
+        self, work: Submission, data: bytes | bytearray, usage: int = _TRANSFER, start: int = 0
+    ) -> None:
+        self.start = start
+        size = start + len(data)
+        self.handle = work.create("Buffer", size=size, usage=usage)
+        addressable = None
+        if usage & _ADDRESSABLE:
+            addressable = vk.VkMemoryAllocateFlagsInfo(flags=vk.lib.VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT)
+        preferred = vk.VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT
+        if usage == _TRANSFER:
+            preferred = vk.VK_MEMORY_PROPERTY_HOST_CACHED_BIT
+        needs = vk.vkGetBufferMemoryRequirements(work.device, self.handle)
+        memory = work.allocate(needs, _MAPPABLE, preferred, addressable)
+        vk.vkBindBufferMemory(work.device, self.handle, memory, 0)
+        self._mapped = vk.vkMapMemory(work.device, memory, 0, size, 0)
+        self._mapped[start:] = data
+
+    def read(self) -> bytes:
+        return bytes(self._mapped[self.start :])
+
+
+class GuestBuffers:
+    """A buffer for each region that is used, so that bindings and pointers alias as the guest's do."""
+
+    def __init__(self, work: Submission, resources: Resources) -> None:
+        self._work = work
+        self._resources = resources
+        self._buffers: dict[Region, Buffer] = {}
+        self._usage = vk.VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | vk.VK_BUFFER_USAGE_VERTEX_BUFFER_BIT
+        if resources.address_tables:
+            work.require("device addresses", work.context.features.has("bufferDeviceAddress"))
+            self._usage |= _ADDRESSABLE
+        if work.context.features.has("transformFeedback"):
+            self._usage |= vk.VK_BUFFER_USAGE_TRANSFORM_FEEDBACK_BUFFER_BIT_EXT
+
+    def of(self, region: Region) -> Buffer:
+        if region not in self._buffers:
+            self._buffers[region] = Buffer(self._work, region.data, self._usage, self._start(region))
+        return self._buffers[region]
+
+    def named(self, name: str) -> tuple[Handle, int, int]:
+        """The handle, offset and size of one of the job's buffers."""
+        region, span = self._resources.memory.buffer(name)
+        buffer = self.of(region)
+        return buffer.handle, buffer.start + span.start, span.stop - span.start
+
+    def device_addresses(self) -> dict[int, int]:
+        addresses = {}
+        for address, region in self._resources.memory.mapped.items():
+            buffer = self.of(region)
+            info = vk.VkBufferDeviceAddressInfo(buffer=buffer.handle)
+            # The package's own wrapper drops the result.
+            addresses[address] = vk.lib.vkGetBufferDeviceAddress(self._work.device, [info]) + buffer.start
+        return addresses
+
+    def results(self) -> dict[str, bytes]:
+        results: dict[str, bytes] = {}
+        for region, buffer in self._buffers.items():
+            data = buffer.read()
+            results |= {name: data[span] for name, span in region.buffers.items()}
+        return results
+
+    def _start(self, region: Region) -> int:
+        """The offset at which every range that is bound in the region is aligned as the device wants."""
+        alignment: int = self._work.context.features.limits.minStorageBufferOffsetAlignment
+        offsets = {bound.offset for bound in self._resources.ranges if bound.region is region}
+        starts = {-offset % alignment for offset in offsets} or {0}
+        if len(starts) > 1 or (self._resources.address_tables and min(starts) % ROW):
+            addresses = ", ".join(f"{(region.address or 0) + offset:#x}" for offset in sorted(offsets))
+            raise ShaderError(f"the storage buffers at {addresses} are not aligned to {alignment} bytes")
+        return starts.pop()

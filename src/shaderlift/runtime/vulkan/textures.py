@@ -1,0 +1,82 @@
+"""A job's textures as images, texel buffers and samplers."""
+
+from __future__ import annotations
+
+from shaderlift import model
+from shaderlift.containers.job import TextureData
+from shaderlift.runtime.resources import View
+from shaderlift.runtime.vulkan.api import COMPARISONS, Handle, Struct, format_of, vk
+from shaderlift.runtime.vulkan.buffers import Buffer
+from shaderlift.runtime.vulkan.context import Submission
+from shaderlift.runtime.vulkan.images import Image
+
+_TEXEL_BUFFER = vk.VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT | vk.VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT
+_BASE_LEVEL_ONLY = 0.25
+"""A level clamp that rounds to level 0: Vulkan's way to switch mipmaps off."""
+
+
+class Textures:
+    """Uploads each texture when it is first bound."""
+
+    def __init__(self, work: Submission) -> None:
+        self._work = work
+        self._images: dict[str | None, Image] = {}
+        self._buffers: dict[str | None, Buffer] = {}
+
+    def buffer_view(self, view: View) -> Handle:
+        self._work.check_limit("a buffer texture's size", view.texture.size[0], "maxTexelBufferElements")
+        if view.name is None or view.name not in self._buffers:
+            self._buffers[view.name] = Buffer(self._work, view.texture.data, _TEXEL_BUFFER)
+        handle = self._buffers[view.name].handle
+        return self._work.create(
+            "BufferView", buffer=handle, format=format_of(view.format), range=len(view.texture.data)
+        )
+
+    def image_info(self, view: View, wanted: model.Texture | model.Image) -> Struct:
+        if view.name is None or view.name not in self._images:
+            self._images[view.name] = self._upload(view.texture)
+        image = self._images[view.name]
+        if isinstance(wanted, model.Image):
+            return vk.VkDescriptorImageInfo(None, image.view(wanted.type, view.format), image.layout)
+        handle = image.view(wanted.type, view.format, view.texture.levels)
+        return vk.VkDescriptorImageInfo(self._sampler(view.texture, wanted.shadow), handle, image.layout)
+
+    def download(self, name: str) -> Buffer | None:
+        """The buffer that will hold a texture once the commands have run, if it was bound."""
+        return self._images[name].download() if name in self._images else self._buffers.get(name)
+
+    def _upload(self, texture: TextureData) -> Image:
+        storage = vk.VK_IMAGE_USAGE_STORAGE_BIT if texture.storage else 0
+        if texture.samples > 1:
+            from shaderlift.runtime.vulkan.multisample import upload_samples
+
+            image = upload_samples(self._work, texture)
+        else:
+            image = Image(self._work, texture, vk.VK_IMAGE_USAGE_SAMPLED_BIT | storage)
+            image.upload()
+        image.transition(
+            vk.VK_IMAGE_LAYOUT_GENERAL if storage else vk.VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL
+        )
+        return image
+
+    def _sampler(self, texture: TextureData, shadow: bool) -> Handle:
+        sampler = texture.sampler
+        filterable = texture.format.number_type == "float"
+        filter = vk.VK_FILTER_LINEAR if filterable and sampler.filter == "linear" else vk.VK_FILTER_NEAREST
+        between_levels = filterable and sampler.mip == "linear"
+        repeat = sampler.wrap == "repeat"
+        wrap = vk.VK_SAMPLER_ADDRESS_MODE_REPEAT if repeat else vk.VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE
+        return self._work.create(
+            "Sampler",
+            magFilter=filter,
+            minFilter=filter,
+            mipmapMode=vk.VK_SAMPLER_MIPMAP_MODE_LINEAR
+            if between_levels
+            else vk.VK_SAMPLER_MIPMAP_MODE_NEAREST,
+            addressModeU=wrap,
+            addressModeV=wrap,
+            addressModeW=wrap,
+            compareEnable=shadow,
+            compareOp=COMPARISONS[sampler.compare or "never"],
+            maxLod=_BASE_LEVEL_ONLY if sampler.mip == "none" else vk.VK_LOD_CLAMP_NONE,
+        )
