@@ -37,7 +37,7 @@ def run_command(
         bool, typer.Option("--validate", help="Fail a job on any message from the validation layer.")
     ] = False,
 ) -> None:
-    """Compile jobs, run them on a device, and write their buffers, images and targets."""
+    """Run jobs on a device, and write their results."""
     report = Report()
     with report.attempt():
         results = Results(out)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import shaderlift
-from shaderlift.containers.job import Job
+from shaderlift.containers.job import Draw, Job
 from shaderlift.model import Bindings, Profile, Reflection
 from shaderlift.model.names import Target
 
@@ -24,6 +24,18 @@ def compile_pipeline(job: Job, target: Target = "spirv", profile: Profile | None
         runtime = shader.runtime
         if outputs:
             runtime = replace(runtime, previous_outputs=outputs[-1].reflection.outputs)
+        before = replace(bindings)
         output = shaderlift.compile(shader, target, profile=profile, runtime=runtime, bindings=bindings)
+        if runtime.last_before_raster and _draws_sizeless_points(job, output.reflection):
+            # The guest falls back on its default size, but a host wants the shader to write one.
+            runtime, bindings = replace(runtime, point_size=1.0), before
+            output = shaderlift.compile(shader, target, profile=profile, runtime=runtime, bindings=bindings)
         outputs.append(Compiled(output.code, output.reflection))
     return outputs
+
+
+def _draws_sizeless_points(job: Job, reflection: Reflection) -> bool:
+    primitive: str | None = reflection.output_primitive
+    if reflection.stage == "vertex" and isinstance(job.launch, Draw):
+        primitive = job.launch.topology
+    return primitive == "points" and "point_size" not in reflection.builtin_outputs

@@ -1,0 +1,121 @@
+import json
+import struct
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from containers.files import CODE, SCHEDULE, as_text, compute_job, cubin, draw_job
+from PIL import Image
+from typer.testing import CliRunner
+
+from shaderlift.cli import app
+
+SPIRV_MAGIC = struct.pack("<I", 0x07230203)
+UNKNOWN_INSTRUCTION = struct.pack("<4Q", SCHEDULE, *[0xFFFF_FFFF_FFF7_FFFF] * 3) + CODE
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def shaderlift(*arguments):
+    return CliRunner().invoke(app, arguments, catch_exceptions=False)
+
+
+def save(path, content):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_bytes(content if isinstance(content, bytes) else as_text(content).encode())
+
+
+def listing(folder):
+    return sorted(path.relative_to(folder).as_posix() for path in Path(folder).rglob("*") if path.is_file())
+
+
+def test_compile_takes_files_folders_and_jobs_past_a_bad_input():
+    save("in/deep/two.cubin", cubin({"a": [], "../b": []}))
+    save("in/bad.bin", UNKNOWN_INSTRUCTION)
+    save("in/.hidden", b"")
+    save("scene.json", draw_job())
+    done = shaderlift("compile", "absent", "in", "scene.json", "-o", "out")
+    assert done.exit_code == 1
+    assert [line.split(": ")[1] for line in done.stderr.splitlines()] == ["absent", "in/bad.bin"]
+    stems = ["deep/two.___b.comp", "deep/two.a.comp", "scene.main.frag", "scene.main.vert"]
+    assert listing("out") == [stem + suffix for stem in stems for suffix in (".json", ".spv")]
+    assert Path("out/scene.main.frag.spv").read_bytes().startswith(SPIRV_MAGIC)
+    assert json.loads(Path("out/scene.main.frag.json").read_text())["stage"] == "fragment"
+
+
+def test_compile_overwrites_no_input_and_no_other_output():
+    inputs = ["a/k.bin", "b/K.bin", "k.main.comp.json"]
+    for path in inputs:
+        save(path, CODE)
+    assert shaderlift("compile", *inputs, "-t", "ir", "-o", ".").exit_code == 0
+    assert Path("k.main.comp.json").read_bytes() == CODE
+    assert len({path.name.lower() for path in Path().glob("*.ir")}) == 3
+
+
+def test_disasm_and_info_keep_text_as_text():
+    save("[red]k.cubin", cubin({"[b]\x1b[2J": []}, {".nv.shared.[b]\x1b[2J": (100, 4)}))
+    title = "[red]k.cubin: [b]\\x1b[2J (maxwell compute)"
+    text = shaderlift("disasm", "[red]k.cubin").stdout
+    assert title in text and "EXIT" in text
+    text = shaderlift("info", "[red]k.cubin").stdout
+    assert title in text and "shared memory   100 bytes" in text
+
+
+def test_run_writes_a_folder_for_each_job():
+    save("jobs/1.json", compute_job(name="misspelt", bufers={}))
+    save("jobs/2.json", compute_job(name="kernel", buffers={"kept": {"data": b"abc"}}))
+    save("jobs/3.json", compute_job(name="kernel"))
+    save("jobs/4.json", draw_job(draw={"targets": [{"name": "c", "format": "rgba8", "clear": [1, 0, 0, 1]}]}))
+    save("jobs/5.json", compute_job(name="../escape"))
+    done = shaderlift("run", "--target", "spirv", "--validate", "--out", "out", "jobs")
+    assert done.exit_code == 1
+    assert "an earlier job has the name 'kernel'" in done.stderr
+    assert listing("out") == [
+        "5/error.txt",
+        "kernel/kept.bin",
+        "misspelt/error.txt",
+        "test/c.bin",
+        "test/c.png",
+    ]
+    assert "did you mean 'buffers'" in Path("out/misspelt/error.txt").read_text()
+    assert Path("out/kernel/kept.bin").read_bytes() == b"abc"
+    assert Image.open("out/test/c.png").getpixel((3, 3)) == (255, 0, 0, 255)
+
+
+def test_rerun_leaves_nothing_stale():
+    good = compute_job(buffers={"b": {"data": b"1"}})
+    for job, options, files in [
+        (good, [], ["test/b.bin"]),
+        (good | {"arch": "volta"}, [], ["test/error.txt"]),
+        (good, ["--profile", "minimal"], ["test/b.bin"]),
+        (good, ["--device", "abacus"], ["test/error.txt"]),
+    ]:
+        save("job.json", job)
+        done = shaderlift("run", "-o", "out", "job.json", *options)
+        assert (listing("out"), done.exit_code) == (files, int(files == ["test/error.txt"]))
+
+
+@pytest.mark.parametrize("file", ["test/notes.txt", "test/code.bin"])
+def test_run_removes_only_results(file):
+    save(file, CODE)
+    save("job.json", compute_job(shaders=[{"code": {"file": "test/code.bin"}}]))
+    done = shaderlift("run", "-o", ".", "job.json")
+    assert done.exit_code == 1 and "in the way" in done.stderr
+    assert listing("test") == [Path(file).name]
+
+
+def test_run_names_the_missing_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "PIL", None)
+    save("job.json", compute_job())
+    done = shaderlift("run", "-o", "out", "job.json")
+    assert done.exit_code == 1 and "shaderlift[run]" in done.stderr
+
+
+def test_usage_error_has_status_two():
+    command = [sys.executable, "-m", "shaderlift", "compile", "x", "-o", "out", "-t", "cobol"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 2 and "cobol" in done.stderr
