@@ -1,0 +1,56 @@
+"""Recompiles the machine code of console GPUs to SPIR-V, GLSL and GLASM."""
+
+from shaderlift.api import compile, disassemble
+from shaderlift.containers import load
+from shaderlift.model import (
+    Abi,
+    AlphaTest,
+    Bindings,
+    Capture,
+    ConstantBuffer,
+    Environment,
+    Image,
+    Parameter,
+    Profile,
+    Read,
+    Reflection,
+    RuntimeInfo,
+    Shader,
+    ShaderError,
+    Snapshot,
+    Source,
+    StorageBuffer,
+    Tessellation,
+    Texture,
+    TextureInfo,
+    Varying,
+)
+from shaderlift.pipeline import Output
+
+__all__ = [
+    "Abi",
+    "AlphaTest",
+    "Bindings",
+    "Capture",
+    "ConstantBuffer",
+    "Environment",
+    "Image",
+    "Output",
+    "Parameter",
+    "Profile",
+    "Read",
+    "Reflection",
+    "RuntimeInfo",
+    "Shader",
+    "ShaderError",
+    "Snapshot",
+    "Source",
+    "StorageBuffer",
+    "Tessellation",
+    "Texture",
+    "TextureInfo",
+    "Varying",
+    "compile",
+    "disassemble",
+    "load",
+]

@@ -96,6 +96,6 @@ def _tessellation(details: bytes) -> Tessellation:
     domain, spacing, output = details[0] & 3, details[0] >> 4 & 3, details[1] & 3
     if domain >= len(_DOMAINS) or spacing >= len(_SPACINGS):
         raise ShaderError(f"the tessellation mode {details[0]:#x} is not valid")
-    if output == _POINTS:
-        raise ShaderError("tessellation in point mode is not supported")
-    return Tessellation(_DOMAINS[domain], _SPACINGS[spacing], clockwise=output == _CLOCKWISE_TRIANGLES)
+    return Tessellation(
+        _DOMAINS[domain], _SPACINGS[spacing], output == _CLOCKWISE_TRIANGLES, output == _POINTS
+    )

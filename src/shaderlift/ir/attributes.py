@@ -25,6 +25,7 @@ DEVICE: Final = 2  # a 64-bit host address
 BUFFER: Final = 3  # an offset in `Program.buffers[resource]`
 SHARED: Final = 4
 LOCAL: Final = 5
+TALLY: Final = 6  # two words of group memory that are not the guest's: a count, and a lock
 SIZE_SHIFT: Final = 3
 COHERENT: Final = 1 << 6  # must see, or be seen by, other groups
 
@@ -92,6 +93,20 @@ def resource_of(imm: i64) -> i64:
     return imm >> RESOURCE_SHIFT
 
 
+def dimensions(shape: i64) -> i64:
+    """Coordinates, not counting a layer."""
+    return 1 if shape == SHAPE_BUFFER else min(1 + (shape >> 1), 3)
+
+
+def is_array(shape: i64) -> bool:
+    return shape & 1 != 0 and shape != SHAPE_BUFFER
+
+
+def size_length(shape: i64) -> i64:
+    """How many numbers give a texture's size. A cube has those of one face."""
+    return (2 if shape >= SHAPE_CUBE else dimensions(shape)) + (1 if is_array(shape) else 0)
+
+
 class Attribute(NamedTuple):
     """How the text form spells a field. One that is zero is left out."""
 
@@ -123,7 +138,7 @@ OF_FLOATS: Final = (
     Attribute("host", 4, 1),
 )
 OF_MEMORY: Final = (
-    _spelled("space", 0, 3, "global generic device buffer shared local"),
+    _spelled("space", 0, 3, "global generic device buffer shared local tally"),
     _spelled("size", SIZE_SHIFT, 3, "1 2 4 8 16"),
     Attribute("coherent", 6, 1),
     _OPERATION,

@@ -76,6 +76,12 @@ class Builder:
         self.fn.insert(value, self.block, self.before)
         return value
 
+    def copy(self, instruction: Value, imm: i64) -> Value:
+        """Another instruction with effects like this one, but for its imm."""
+        fn = self.fn
+        args = vec[Value]([fn.arg(instruction, index) for index in range(fn.arg_count(instruction))])
+        return self.build_long(fn.opcode(instruction), fn.type(instruction), imm, args)
+
     def apply(self, opcode: i64, a: Value, b: Value = NONE, c: Value = NONE, d: Value = NONE) -> Value:
         """For an opcode whose result type follows from its operands."""
         row = op.TABLE[opcode]

@@ -71,6 +71,7 @@ class Function:
         self.families: i64 = 0  # flags of every opcode that was ever used
         self.types: i64 = 0  # a bit for every type that was ever used
         self.replacements: i64 = 0  # since the last `simplify`
+        self.all_live = False  # nothing has been made, replaced or removed since dead code last went
 
     # Values.
 
@@ -92,6 +93,12 @@ class Function:
 
     def is_constant(self, value: Value) -> bool:
         return self._opcode[value] == op.CONSTANT
+
+    def is_constant_vector(self, value: Value) -> bool:
+        """Also true of a scalar constant."""
+        if self.opcode(value) != op.VECTOR:
+            return self.is_constant(value)
+        return all(self.is_constant(self.arg(value, i)) for i in range(types.length_of(self.type(value))))
 
     def arg_count(self, value: Value) -> i64:
         return self._arg_count[value]
@@ -143,6 +150,7 @@ class Function:
         if value == len(self._opcode):
             self._grow()
         self.size += 1
+        self.all_live = False
         self._opcode[value] = opcode
         self._type[value] = type
         self._imm[value] = imm
@@ -259,6 +267,7 @@ class Function:
         elif self._opcode[value] != op.PHI:
             home.last = after
         self._block[value] = NO_BLOCK
+        self.all_live = False
 
     def replace(self, value: Value, replacement: Value) -> None:
         """Removes an instruction, and sends all its uses to another value."""
@@ -266,6 +275,13 @@ class Function:
         self._opcode[value] = op.ALIAS
         self._imm[value] = replacement
         self.replacements += 1
+
+    def settle(self, instruction: Value, result: Value) -> None:
+        """Ends an instruction that has been built anew: `replace`, or `remove` if it has no result."""
+        if self.type(instruction) == types.VOID:
+            self.remove(instruction)
+        else:
+            self.replace(instruction, result)
 
     def find(self, families: i64) -> vec[Value]:
         """The instructions, in order, whose opcode has any of these flags."""
@@ -302,6 +318,10 @@ class Function:
     def block_count(self) -> i64:
         """One more than the highest Block."""
         return len(self.blocks)
+
+    def exits(self) -> list[Block]:
+        """The blocks that return."""
+        return [block for block in self.order if not self.taken(block)]
 
     def predecessors(self, block: Block) -> vec[Block]:
         return self.blocks[block].predecessors

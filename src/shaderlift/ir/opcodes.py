@@ -120,6 +120,8 @@ UNDEFINED: Final = _row("undefined", "-> t")  # garbage: any one value, never po
 ALIAS: Final = _row("alias", "-> t")
 
 PHI: Final = _row("phi", "T... -> T", READS)
+# Something that the guest computes in a way that is not known. Only a shader that uses it is refused.
+UNKNOWN: Final = _row("unknown", "-> t", READS)
 SELECT: Final = _row("select", "bool T T -> T", 0, lambda k: k.b if k.a else k.c)
 BITCAST: Final = _row("bitcast", "t -> t", 0, lambda k: k.a)
 PACK: Final = _row("pack", "u32 u32 -> t", 0, lambda k: k.a | k.b << 32)  # low, high; to u64 or f64
@@ -220,10 +222,11 @@ HOST_BALLOT: Final = _row("host_ballot", "bool -> u32x4", READS)
 HOST_SHUFFLE: Final = _row("host_shuffle", "u32 u32 -> u32", READS)
 
 # Inputs and outputs; imm is a slot. The optional operand is the vertex, in stages that have several.
-# A tessellation control shader sets only its own vertex's outputs.
+# A tessellation control shader sets only its own vertex's outputs. SET_OUTPUT may have a condition,
+# which `lower_interface` turns into a branch.
 INPUT: Final = _row("input", "u32? -> t", INTERFACE, fields=variables.ATTRIBUTES)
 OUTPUT: Final = _row("output", "u32? -> t", READS | INTERFACE, fields=variables.ATTRIBUTES)
-SET_OUTPUT: Final = _row("set_output", "t -> void", WRITES | INTERFACE, fields=variables.ATTRIBUTES)
+SET_OUTPUT: Final = _row("set_output", "t bool? -> void", WRITES | INTERFACE, fields=variables.ATTRIBUTES)
 AT_CENTROID: Final = _row("at_centroid", "-> f32", INTERFACE, fields=variables.ATTRIBUTES)
 AT_OFFSET: Final = _row("at_offset", "f32x2 -> f32", READS | INTERFACE, fields=variables.ATTRIBUTES)
 EMIT_VERTEX: Final = _row("emit_vertex", "-> void", WRITES | INTERFACE, fields=(Attribute("stream", 0, 2),))

@@ -4,17 +4,23 @@ from typing import Final, NamedTuple, final
 
 from mypy_extensions import i64
 
+from shaderlift.ir import variables
 from shaderlift.ir.function import Function
 from shaderlift.ir.guest import Guest
 from shaderlift.ir.handles import Value
+from shaderlift.ir.syntax import Syntax
 from shaderlift.ir.usage import Usage
-from shaderlift.model import Profile, RuntimeInfo, Shader, ShaderError
+from shaderlift.model import Profile, RuntimeInfo, Shader, ShaderError, Tessellation
 from shaderlift.model.names import Arch, Interpolation, NumberType, Primitive, Stage, Target
 
 # Resources that the translation adds have numbers that no guest's can.
 PARAMETER_BANK: Final = 31
 ADDRESS_TABLE: Final = -1
 BANK_BYTES: Final = 0x10000
+MAX_PATCH_VERTICES: Final = 32
+_LAST_PATCH_LOCATION: Final = 29
+
+VERTICES_OF: Final = {"points": 1, "lines": 2, "lines_adjacency": 4, "triangles": 3, "triangles_adjacency": 6}
 
 
 class Buffer(NamedTuple):
@@ -64,6 +70,7 @@ class Program:
         self.invocations = 1
         self.passthrough: list[int] | None = None  # the variables that a geometry shader hands on
         self.interpolation: dict[int, Interpolation] = {}  # by location; smooth if absent
+        self.captures: list[int] = []  # the output slot that carries each of `runtime.captures`
         self.buffers: list[Buffer] = []
         self.textures: list[Texture] = []
         self.images: list[Texture] = []
@@ -84,6 +91,36 @@ class Program:
         if (kind, index) not in self.parameters:
             self.parameters.append((kind, index))
         return 4 * self.parameters.index((kind, index))
+
+    def statements(self) -> Syntax:
+        if self.fn.syntax is None:
+            raise ShaderError("the passes have not structured the function")
+        return self.fn.syntax
+
+    def tessellation(self) -> Tessellation:
+        if self.runtime.tessellation is None:
+            self.assume("the tessellator makes anticlockwise triangles, equally spaced")
+        return self.runtime.tessellation or Tessellation()
+
+    def number_type(self, variable: i64, output: bool) -> NumberType:
+        """The type that the pipeline gives a user-defined variable."""
+        if self.stage == "vertex" and not output:
+            return self.runtime.attribute_types.get(variable, "float")
+        if self.stage == "fragment" and output:
+            return self.runtime.target_types.get(variable, "float")
+        return "float"
+
+    def location_of(self, variable: i64) -> i64:
+        """The host has one range of locations, so per-patch variables count down from its end."""
+        return variable if variable < variables.PATCH else _LAST_PATCH_LOCATION - (variable - variables.PATCH)
+
+    def vertices_with(self, variable: i64, output: bool) -> i64:
+        """How many copies of a variable the shader can reach, or 0 if it has only its own."""
+        if self.stage in ("vertex", "fragment") or not variables.is_per_vertex(variable):
+            return 0
+        if output:
+            return (self.output_vertices or 1) if self.stage == "tess_control" else 0
+        return VERTICES_OF[self.input_primitive] if self.stage == "geometry" else MAX_PATCH_VERTICES
 
     def error(self, value: Value, message: str) -> ShaderError:
         """A refusal that names the guest instruction behind a value."""

@@ -3,10 +3,12 @@
 Blocks and dominators are stale afterwards, though a Builder still works: end with `cfg.normalise`.
 """
 
+from collections.abc import Callable
 from typing import Final, final
 
 from shaderlift.ir.builder import Builder
 from shaderlift.ir.handles import NO_BLOCK, NONE, Block, Value
+from shaderlift.ir.types import VOID
 
 
 def _open_block(ir: Builder, within: Block) -> None:
@@ -59,6 +61,32 @@ class If:
         else:
             fn.jump(self._head, ir.block)
             fn.set_condition(self._head, self._condition)
+
+
+def make_conditional(ir: Builder, instruction: Value, condition: Value) -> None:
+    """Puts an instruction under a branch. Where it does not run, its result is garbage."""
+    fn = ir.fn
+    ir.at(instruction)
+    branch = If(ir, condition)
+    result = ir.copy(instruction, fn.imm(instruction))
+    if fn.type(instruction) == VOID:
+        branch.end()
+        fn.remove(instruction)
+    else:
+        branch.otherwise(result)
+        fn.replace(instruction, branch.end(fn.undefined(fn.type(instruction))))
+
+
+def switch(ir: Builder, conditions: list[Value], arm: Callable[[int], Value]) -> Value:
+    """Builds the first arm whose condition holds, or else the one after the last. Arms may give NONE."""
+    branches: list[If] = []
+    for number, condition in enumerate(conditions):
+        branches.append(If(ir, condition))
+        branches[-1].otherwise(arm(number))
+    result = arm(len(conditions))
+    for branch in reversed(branches):
+        result = branch.end(result)
+    return result
 
 
 @final

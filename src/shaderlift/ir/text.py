@@ -24,6 +24,7 @@ DECLARATIONS = (
     "invocations",
     "passthrough",
     "interpolation",
+    "captures",
     "buffers",
     "textures",
     "images",

@@ -18,6 +18,7 @@ class Usage:
         self.inputs = zeros(variables.COUNT)
         self.outputs = zeros(variables.COUNT)
         self.written_buffers: set[int] = set()
+        self.writes_anywhere = False  # through a device address
         self.read_images: set[int] = set()
         self.written_images: set[int] = set()
         self.spaces: i64 = 0  # a bit for each address space

@@ -81,3 +81,12 @@ def component_of(slot: i64) -> i64:
 
 def is_builtin(variable: i64) -> bool:
     return variable >= POSITION
+
+
+def is_per_vertex(variable: i64) -> bool:
+    """Whether each vertex of a patch or primitive has its own."""
+    return variable < PATCH or (variable >= POSITION and variable <= CLIP_DISTANCE)
+
+
+def is_per_patch(variable: i64) -> bool:
+    return (variable >= PATCH and variable < POSITION) or variable in (TESS_OUTER, TESS_INNER)

@@ -15,6 +15,7 @@ class Tessellation:
     domain: Literal["triangles", "quads", "isolines"] = "triangles"
     spacing: Literal["equal", "fractional_odd", "fractional_even"] = "equal"
     clockwise: bool = False
+    points: bool = False
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,8 @@ from shaderlift.ir.program import Program
 
 def remove_dead_code(program: Program) -> None:
     fn = program.fn
+    if fn.all_live:
+        return
     instructions = fn.instructions()
     live = vec[u8]([0] * fn.size)
     pending = vec[Value]([NONE] * fn.size)
@@ -39,3 +41,4 @@ def remove_dead_code(program: Program) -> None:
     for value in instructions:
         if not live[value]:
             fn.remove(value)
+    fn.all_live = True

@@ -43,6 +43,7 @@ def _fold_branches(fn: Function) -> bool:
             folded = True
     if folded:
         cfg.normalise(fn)
+        fn.all_live = False
     return folded
 
 

@@ -51,7 +51,7 @@ class Layout:
 
         self.syntax: Final = syntax.Syntax()
         self.order = vec[Block]()
-        # Each old edge that is not one to an arm, and the block from which it now sets out.
+        # Each old edge that may lead to phis or a guard, and the block from which it now sets out.
         self.jump_sources = vec[Block]()
         self.jump_targets = vec[Block]()
         self.jump_starts = vec[Block]()
@@ -187,12 +187,14 @@ class Layout:
         self._running = vec[Block]()
 
     def _go(self, source: Block, target: Block) -> None:
-        if self._placement.is_arm(target, source):
+        is_arm = self._placement.is_arm(target, source)
+        if not is_arm or self._loops.is_header(target):
+            self.jump_sources = append(self.jump_sources, source)
+            self.jump_targets = append(self.jump_targets, target)
+            self.jump_starts = append(self.jump_starts, self._single_block())
+        if is_arm:
             self._push(_STATEMENT, target, 0)
             return
-        self.jump_sources = append(self.jump_sources, source)
-        self.jump_targets = append(self.jump_targets, target)
-        self.jump_starts = append(self.jump_starts, self._single_block())
         if self._repeats(target):
             self._leave(syntax.REPEAT)
             return

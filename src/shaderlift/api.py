@@ -1,0 +1,61 @@
+"""The functions that `shaderlift` exports."""
+
+from collections.abc import Sequence
+
+from shaderlift.maxwell import header
+from shaderlift.model import Bindings, Profile, RuntimeInfo, Shader, ShaderError
+from shaderlift.model.names import Target
+from shaderlift.passes.order import Pass
+from shaderlift.pipeline import Output, translate
+
+
+def compile(
+    shader: Shader,
+    target: Target = "spirv",
+    *,
+    profile: Profile | None = None,
+    runtime: RuntimeInfo | None = None,
+    bindings: Bindings | None = None,
+    passes: Sequence[Pass] | None = None,
+) -> Output:
+    """Translates a shader, or raises ShaderError.
+
+    `runtime` replaces the shader's own, `bindings` is advanced past the numbers that are used, and
+    `passes` replaces `shaderlift.passes.order.PASSES`.
+    """
+    try:
+        return translate(shader, target, profile, runtime, bindings, passes)
+    except ShaderError as error:
+        error.file = error.file or shader.file
+        if error.address is not None and error.instruction is None:
+            error.instruction = _instruction_at(shader, error.address)
+        raise
+
+
+def disassemble(shader: Shader) -> str:
+    """One instruction a line, as the guest's own tools print it."""
+    from shaderlift.maxwell.isa import disassembler
+
+    try:
+        return disassembler.disassemble(shader.code[_code_start(shader) :])
+    except ShaderError as error:
+        error.file = error.file or shader.file
+        raise
+
+
+def _code_start(shader: Shader) -> int:
+    return 0 if shader.stage == "compute" else header.SIZE
+
+
+def _instruction_at(shader: Shader, address: int) -> str | None:
+    from shaderlift.maxwell.isa import disassembler
+
+    start = _code_start(shader) + address
+    data = (
+        shader.code[start : start + 8]
+        if shader.code
+        else shader.environment.read_memory(shader.address + start, 8)
+    )
+    if data is None or len(data) < 8:
+        return None
+    return disassembler.instruction_text(int.from_bytes(data, "little"), address)

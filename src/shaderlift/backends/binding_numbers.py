@@ -1,0 +1,53 @@
+"""Gives each of a program's resources its binding."""
+
+from typing import Final, final
+
+from librt.vecs import append, vec
+from mypy_extensions import i64
+
+from shaderlift.ir.function import zeros
+from shaderlift.ir.program import Program
+from shaderlift.ir.usage import BANKS
+from shaderlift.model import Bindings
+
+
+@final
+class BindingNumbers:
+    """In Vulkan an array takes one number; in OpenGL each of its elements does."""
+
+    def __init__(self, program: Program, start: Bindings | None, vulkan: bool) -> None:
+        self._vulkan: Final = vulkan
+        self._next = zeros(4)
+        if start is not None and vulkan:
+            self._next[0] = start.descriptor
+        elif start is not None:
+            self._next = vec[i64](
+                [start.uniform_buffer, start.storage_buffer, start.texture_unit, start.image_unit]
+            )
+
+        self.banks = zeros(BANKS)
+        for bank in range(i64(BANKS)):
+            if program.usage.bank_sizes[bank]:
+                self.banks[bank] = self._take(0, 1)
+        self.buffers, self.textures, self.images = vec[i64](), vec[i64](), vec[i64]()
+        for _ in program.buffers:
+            self.buffers = append(self.buffers, self._take(1, 1))
+        for texture in program.textures:
+            self.textures = append(self.textures, self._take(2, texture.length))
+        for image in program.images:
+            self.images = append(self.images, self._take(3, image.length))
+
+    def advance(self, bindings: Bindings) -> None:
+        """Claims the numbers, once the compile has succeeded."""
+        if self._vulkan:
+            bindings.descriptor = self._next[0]
+        else:
+            bindings.uniform_buffer, bindings.storage_buffer = self._next[0], self._next[1]
+            bindings.texture_unit, bindings.image_unit = self._next[2], self._next[3]
+
+    def _take(self, kind: i64, count: i64) -> i64:
+        if self._vulkan:
+            kind, count = 0, 1
+        number = self._next[kind]
+        self._next[kind] = number + count
+        return number

@@ -1,0 +1,124 @@
+"""Describes a finished program to its caller."""
+
+from typing import Any, cast
+
+from librt.vecs import vec
+from mypy_extensions import i64
+
+from shaderlift import model
+from shaderlift.backends.binding_numbers import BindingNumbers
+from shaderlift.ir import attributes as attr
+from shaderlift.ir import variables as v
+from shaderlift.ir.program import ADDRESS_TABLE, PARAMETER_BANK, Program
+
+
+def reflect(program: Program, numbers: BindingNumbers) -> model.Reflection:
+    usage = program.usage
+    tables = [numbers.buffers[i] for i, buffer in enumerate(program.buffers) if buffer.bank == ADDRESS_TABLE]
+    outputs = usage.outputs[:]
+    for variable in program.passthrough or ():
+        outputs[variable] = usage.inputs[variable]
+    for slot in program.captures:
+        outputs[v.variable_of(slot)] = 0
+    return model.Reflection(
+        arch=program.shader.arch,
+        stage=program.stage,
+        target=program.target,
+        constant_buffers=_constant_buffers(program, numbers),
+        storage_buffers=_storage_buffers(program, numbers),
+        textures=_textures(program, numbers),
+        images=_images(program, numbers),
+        parameters=tuple(model.Parameter(cast(Any, kind), index) for kind, index in program.parameters),
+        parameter_binding=numbers.banks[PARAMETER_BANK] if usage.bank_sizes[PARAMETER_BANK] else None,
+        address_table_binding=tables[0] if tables else None,
+        inputs=_varyings(program, usage.inputs, False),
+        outputs=_varyings(program, outputs, True),
+        builtin_inputs=_builtins(usage.inputs),
+        builtin_outputs=_builtins(outputs),
+        output_primitive=cast(Any, program.output_primitive),
+        output_vertices=program.output_vertices,
+        group_size=program.group_size,
+        shared_bytes=program.shared_bytes,
+        features=tuple(sorted(usage.features)),
+        assumptions=tuple(program.assumptions),
+        reads=program.guest.reads(),
+    )
+
+
+def _constant_buffers(program: Program, numbers: BindingNumbers) -> tuple[model.ConstantBuffer, ...]:
+    sizes, constants = program.usage.bank_sizes, program.shader.constants
+    return tuple(
+        model.ConstantBuffer(
+            binding=numbers.banks[bank], bank=bank, size=sizes[bank], data=constants.get(bank)
+        )
+        for bank in range(PARAMETER_BANK)
+        if sizes[bank]
+    )
+
+
+def _storage_buffers(program: Program, numbers: BindingNumbers) -> tuple[model.StorageBuffer, ...]:
+    """The address table is added after all traced buffers, so indices here are the program's."""
+    return tuple(
+        model.StorageBuffer(
+            binding=numbers.buffers[index],
+            address=model.Source(buffer.bank, buffer.offset),
+            size=model.Source(buffer.bank, buffer.offset + 8) if buffer.has_descriptor else None,
+            written=index in program.usage.written_buffers,
+        )
+        for index, buffer in enumerate(program.buffers)
+        if buffer.bank != ADDRESS_TABLE
+    )
+
+
+def _textures(program: Program, numbers: BindingNumbers) -> tuple[model.Texture, ...]:
+    return tuple(
+        model.Texture(
+            binding=numbers.textures[index],
+            type=attr.SHAPE_NAMES[texture.shape],
+            number_type=texture.number_type,
+            shadow=texture.shadow,
+            multisample=texture.multisample,
+            handle=model.Source(texture.bank, texture.offset),
+            sampler=model.Source(texture.sampler_bank, texture.sampler_offset)
+            if texture.sampler_bank >= 0
+            else None,
+            count=texture.length,
+            stride=texture.stride,
+        )
+        for index, texture in enumerate(program.textures)
+    )
+
+
+def _images(program: Program, numbers: BindingNumbers) -> tuple[model.Image, ...]:
+    return tuple(
+        model.Image(
+            binding=numbers.images[index],
+            type=attr.SHAPE_NAMES[image.shape],
+            number_type=image.number_type,
+            format=image.format,
+            read=index in program.usage.read_images,
+            written=index in program.usage.written_images,
+            handle=model.Source(image.bank, image.offset),
+            count=image.length,
+            stride=image.stride,
+        )
+        for index, image in enumerate(program.images)
+    )
+
+
+def _varyings(program: Program, masks: vec[i64], output: bool) -> tuple[model.Varying, ...]:
+    return tuple(
+        model.Varying(
+            location=variable % v.LOCATIONS,
+            components=masks[variable],
+            number_type=program.number_type(variable, output),
+            interpolation="smooth" if output else program.interpolation.get(variable, "smooth"),
+            patch=variable >= v.PATCH,
+        )
+        for variable in range(v.POSITION)
+        if masks[variable]
+    )
+
+
+def _builtins(masks: vec[i64]) -> tuple[str, ...]:
+    return tuple(v.NAMES[variable] for variable in range(v.POSITION, v.COUNT) if masks[variable])

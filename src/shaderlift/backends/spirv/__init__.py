@@ -1,0 +1,1 @@
+"""The SPIR-V back end, for Vulkan 1.1 and later."""

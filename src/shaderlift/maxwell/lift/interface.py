@@ -1,0 +1,132 @@
+"""Attribute loads and stores, and what geometry shaders emit."""
+
+from typing import Final
+
+from mypy_extensions import i64
+
+from shaderlift.ir import opcodes as op
+from shaderlift.ir import variables as v
+from shaderlift.ir.handles import NONE, Value
+from shaderlift.ir.known_bits import possible_bits
+from shaderlift.ir.types import BOOL, F32, U32
+from shaderlift.maxwell import attributes, header
+from shaderlift.maxwell.isa import fields as f
+from shaderlift.maxwell.lift.machine import RZ, Machine
+from shaderlift.maxwell.lift.warp import lane
+
+
+def slot_at(m: Machine, address: i64) -> i64:
+    patch = m.flag(f.PATCH)
+    slot = attributes.slot_at(address, patch)
+    if slot == attributes.NO_SLOT:
+        raise m.refusal(f"there is no attribute at {int(address):#x}")
+    variable = v.variable_of(slot)
+    if not patch and not v.is_builtin(variable):
+        first = address - 4 * v.component_of(slot)
+        if m.attribute_addresses.setdefault(variable, first) != first:
+            raise m.refusal(f"location {variable - v.GENERIC} is needed for a fixed-function varying as well")
+    return slot
+
+
+def computed_address(m: Machine, word: i64) -> Value:
+    if m.get(f.RA) == RZ:
+        return m.ir.u32(m.get(f.ADDRESS) + 4 * word)
+    return m.ir.iadd(m.a(), m.ir.u32(m.get(f.OFFSET) + 4 * word))
+
+
+def candidates(m: Machine, address: Value, output: bool) -> list[int]:
+    """The declared attributes that a computed address can name."""
+    declared, possible = m.header(), possible_bits(m.fn, address)
+    found: list[int] = []
+    for option in range(0, header.MAPPED_BYTES, 4):
+        if option & ~possible or attributes.slot_at(option, m.flag(f.PATCH)) == attributes.NO_SLOT:
+            continue
+        if m.flag(f.PATCH):
+            if option < 4 * declared.patch_words() or m.program.stage == "tess_eval":
+                found.append(option)
+        elif declared.writes(option) if output else declared.reads(option):
+            found.append(option)
+    return found
+
+
+def _vertex(m: Machine, variable: i64) -> Value:
+    """Which vertex's copy of a variable is meant; NONE if there is only one."""
+    ir, stage = m.ir, m.program.stage
+    if stage == "vertex" or not v.is_per_vertex(variable):
+        return NONE
+    if not m.flag(f.OUTPUT):
+        return m.c()
+    if stage != "tess_control":
+        return NONE
+    # A control point is named by the lane that computes it.
+    invocation = ir.input(v.INVOCATION)
+    return invocation if m.get(f.RC) == RZ else ir.isub(m.c(), ir.isub(lane(m), invocation))
+
+
+def _read(m: Machine, address: i64) -> Value:
+    slot = slot_at(m, address)
+    variable = v.variable_of(slot)
+    # The tessellator's results count as outputs too.
+    is_output = m.flag(f.OUTPUT) and m.program.stage != "tess_eval"
+    return m.ir.build(op.OUTPUT if is_output else op.INPUT, v.TYPES[variable], slot, _vertex(m, variable))
+
+
+def ald(m: Machine) -> None:
+    ir = m.ir
+    m.require_stage("vertex tess_control tess_eval geometry")
+    values: list[Value] = []
+    for word in range(m.get(f.WORDS)):
+        address = computed_address(m, word)
+        if m.fn.is_constant(address):
+            values.append(_read(m, m.fn.imm(address)))
+            continue
+        value = m.fn.constant(F32, 0)
+        for option in candidates(m, address, m.flag(f.OUTPUT)):
+            value = ir.select(ir.ieq(address, ir.u32(option)), ir.bitcast(F32, _read(m, option)), value)
+        values.append(value)
+    for word in range(m.get(f.WORDS)):
+        m.set_register(m.get(f.RD) + word, values[word])
+
+
+def _write(m: Machine, address: i64, register: i64, condition: Value) -> None:
+    slot = slot_at(m, address)
+    m.ir.effect(op.SET_OUTPUT, slot, m.register(register, v.TYPES[v.variable_of(slot)]), condition)
+
+
+def ast(m: Machine) -> None:
+    m.require_stage("vertex tess_control tess_eval geometry")
+    for word in range(m.get(f.WORDS)):
+        address = computed_address(m, word)
+        if m.fn.is_constant(address):
+            _write(m, m.fn.imm(address), m.get(f.RD) + word, NONE)
+            continue
+        for option in candidates(m, address, True):
+            _write(m, option, m.get(f.RD) + word, m.ir.ieq(address, m.ir.u32(option)))
+
+
+def al2p(m: Machine) -> None:
+    """Physical attribute addresses are opaque, so the logical one serves."""
+    m.set_d(computed_address(m, 0))
+    m.set_predicate(f.PD, m.unknown(BOOL))
+
+
+def isberd(m: Machine) -> None:
+    """Looks up a vertex's handle by its index; here they are the same."""
+    plain = not (m.flag(f.MODE) or m.flag(f.OUTPUT) or m.flag(f.SKEW))
+    m.set_d(m.a() if plain else m.unknown(U32))
+
+
+def out(m: Machine) -> None:
+    m.require_stage("geometry")
+    stream = m.b()
+    if not m.fn.is_constant(stream):
+        raise m.refusal("a host needs the stream to be a constant")
+    if m.program.passthrough is None:
+        if m.flag(f.EMIT):
+            m.ir.effect(op.EMIT_VERTEX, m.fn.imm(stream) & 3)
+        if m.flag(f.CUT):
+            m.ir.effect(op.END_PRIMITIVE, m.fn.imm(stream) & 3)
+    m.set_d(m.a())  # an opaque handle for the next vertex, which AST takes and does not need
+
+
+LIFTERS: Final = {"ALD": ald, "AST": ast, "AL2P": al2p, "ISBERD": isberd, "OUT": out}

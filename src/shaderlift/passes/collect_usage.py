@@ -1,0 +1,76 @@
+"""Notes what the finished function uses, and refuses it if the host or our knowledge falls short."""
+
+from mypy_extensions import i64
+
+from shaderlift.ir import attributes as attr
+from shaderlift.ir import opcodes as op
+from shaderlift.ir import types
+from shaderlift.ir import variables as v
+from shaderlift.ir.handles import Value
+from shaderlift.ir.known_bits import possible_bits
+from shaderlift.ir.program import BANK_BYTES, Program
+from shaderlift.ir.usage import Usage
+
+
+def collect_usage(program: Program) -> None:
+    fn = program.fn
+    usage = program.usage = Usage()
+    noted = op.CONSTANTS | op.INTERFACE | op.MEMORY | op.STORAGE_IMAGE
+    for value in fn.instructions():
+        opcode, imm = fn.opcode(value), fn.imm(value)
+        if fn.type(value) == types.F64:
+            _require(program, value, program.profile.float64, "64-bit floats")
+        flags = op.flags_of(opcode)
+        if not flags & (noted | op.READS | op.WRITES):
+            continue
+        if opcode == op.LOAD_CONSTANT:
+            end = min(possible_bits(fn, fn.arg(value, 0)) | 15, BANK_BYTES - 1) + 1
+            usage.bank_sizes[imm] = max(usage.bank_sizes[imm], end)
+        elif opcode == op.EMIT_VERTEX or opcode == op.END_PRIMITIVE:
+            if imm:
+                _require(program, value, program.profile.transform_feedback, "geometry streams")
+                usage.streams = True
+        elif flags & op.INTERFACE:
+            masks = usage.outputs if opcode == op.SET_OUTPUT or opcode == op.OUTPUT else usage.inputs
+            masks[v.variable_of(imm)] |= 1 << v.component_of(imm)
+        elif flags & op.MEMORY:
+            _note_memory(usage, opcode, imm)
+        elif flags & (op.STORAGE_IMAGE | op.SAMPLED):
+            _note_image(program, value)
+        elif opcode == op.FENCE or opcode == op.BARRIER:
+            usage.coherent = usage.coherent or opcode == op.FENCE or program.stage == "compute"
+        elif opcode == op.CLOCK:
+            _require(program, value, program.profile.shader_clock, "clock")
+        elif opcode == op.UNKNOWN:
+            raise program.error(value, "the shader uses a result of this instruction that is not known")
+    for variable in program.passthrough or ():
+        usage.inputs[variable] = (1 << v.LENGTHS[variable]) - 1
+
+
+def _require(program: Program, value: Value, available: bool, feature: str) -> None:
+    if not available:
+        raise program.error(value, f"the host has no {feature}")
+
+
+def _note_memory(usage: Usage, opcode: i64, imm: i64) -> None:
+    space = imm & attr.SPACE
+    usage.spaces |= 1 << space
+    if space == attr.BUFFER and opcode != op.LOAD:
+        usage.written_buffers.add(attr.resource_of(imm))
+    if space == attr.DEVICE and opcode != op.LOAD:
+        usage.writes_anywhere = True
+    if imm & attr.COHERENT or (opcode == op.ATOMIC and space <= attr.BUFFER):
+        usage.coherent = True
+
+
+def _note_image(program: Program, value: Value) -> None:
+    fn, usage, profile = program.fn, program.usage, program.profile
+    opcode, imm = fn.opcode(value), fn.imm(value)
+    if imm & attr.SPARSE:
+        _require(program, value, profile.sparse_residency, "sparse residency")
+    if opcode == op.SAMPLE and fn.arg(value, 7):
+        _require(program, value, profile.lod_clamp, "clamp on the level of detail")
+    if opcode in (op.IMAGE_LOAD, op.IMAGE_ATOMIC):
+        usage.read_images.add(attr.resource_of(imm))
+    if opcode in (op.IMAGE_STORE, op.IMAGE_ATOMIC):
+        usage.written_images.add(attr.resource_of(imm))

@@ -1,0 +1,46 @@
+"""On a host without passthrough geometry shaders, copies the primitive with ordinary emits."""
+
+from typing import Final
+
+from shaderlift.ir import opcodes as op
+from shaderlift.ir import variables as v
+from shaderlift.ir.builder import Builder
+from shaderlift.ir.program import Program
+
+# What each input becomes, and which of its vertices are not merely adjacent.
+_OUTPUTS: Final[dict[str, tuple[str, tuple[int, ...]]]] = {
+    "points": ("points", (0,)),
+    "lines": ("line_strip", (0, 1)),
+    "lines_adjacency": ("line_strip", (1, 2)),
+    "triangles": ("triangle_strip", (0, 1, 2)),
+    "triangles_adjacency": ("triangle_strip", (0, 2, 4)),
+}
+
+
+def expand_passthrough(program: Program) -> None:
+    handed_on = program.passthrough
+    if handed_on is None:
+        return
+    runtime = program.runtime
+    program.output_primitive, vertices = _OUTPUTS[program.input_primitive]
+    program.output_vertices = len(vertices)
+    changes_vertices = runtime.convert_depth_range or runtime.point_size is not None or bool(runtime.captures)
+    if program.profile.geometry_passthrough and not changes_vertices:
+        return
+
+    fn = program.fn
+    program.passthrough = None
+    written = sorted({int(fn.imm(one)) for one in fn.find(op.INTERFACE) if fn.opcode(one) == op.SET_OUTPUT})
+    ir = Builder(fn)
+    for block in fn.exits():
+        ir.at_end(block)
+        # An emit leaves every output undefined.
+        own = [ir.build(op.OUTPUT, v.TYPES[v.variable_of(slot)], slot) for slot in written]
+        for vertex in vertices:
+            for variable in handed_on:
+                for component in range(v.LENGTHS[variable]):
+                    ir.set_output(variable, component, ir.input(variable, component, ir.u32(vertex)))
+            for slot, value in zip(written, own, strict=True):
+                ir.effect(op.SET_OUTPUT, slot, value)
+            ir.effect(op.EMIT_VERTEX)
+        ir.effect(op.END_PRIMITIVE)

@@ -1,0 +1,75 @@
+"""Applies to each finished vertex the state that the guest keeps in its pipeline and the host does not."""
+
+from mypy_extensions import i64
+
+from shaderlift.ir import opcodes as op
+from shaderlift.ir import variables as v
+from shaderlift.ir.builder import Builder
+from shaderlift.ir.handles import Value
+from shaderlift.ir.program import Program
+from shaderlift.ir.types import F32
+from shaderlift.model import ShaderError
+
+
+def finish_vertices(program: Program) -> None:
+    fn, runtime = program.fn, program.runtime
+    if program.stage not in ("vertex", "tess_eval", "geometry") or not runtime.last_before_raster:
+        return
+    accesses = fn.find(op.INTERFACE)
+    clips: i64 = 0
+    for access in accesses:
+        if fn.opcode(access) == op.SET_OUTPUT and v.variable_of(fn.imm(access)) == v.CLIP_DISTANCE:
+            clips |= 1 << v.component_of(fn.imm(access))
+    has_gaps = clips & (clips + 1) != 0
+    if not (has_gaps or runtime.convert_depth_range or runtime.point_size is not None or runtime.captures):
+        return
+
+    if runtime.captures:
+        _place_captures(
+            program, {v.variable_of(fn.imm(one)) for one in accesses if fn.opcode(one) == op.SET_OUTPUT}
+        )
+    ir = Builder(fn)
+    if program.stage == "geometry":
+        for access in accesses:
+            if fn.opcode(access) == op.EMIT_VERTEX:
+                ir.at(access)
+                _finish(program, ir, clips, fn.imm(access))
+    else:
+        for block in fn.exits():
+            ir.at_end(block)
+            _finish(program, ir, clips, 0)
+
+
+def _place_captures(program: Program, written: set[i64]) -> None:
+    """Each captured word is copied to a free component, so that the outputs proper stay whole vectors."""
+    captures = program.runtime.captures
+    if not program.profile.transform_feedback:
+        raise ShaderError("the host has no transform feedback")
+    taken = written | {
+        v.GENERIC + capture.location for capture in captures if isinstance(capture.location, int)
+    }
+    free = [variable for variable in range(v.GENERIC, v.PATCH) if variable not in taken]
+    if len(captures) > 4 * len(free):
+        raise ShaderError(f"{len(captures)} captured words do not fit in the {len(free)} free locations")
+    program.captures = [v.slot(free[number // 4], number % 4) for number in range(len(captures))]
+
+
+def _output(ir: Builder, variable: i64, component: i64) -> Value:
+    return ir.build(op.OUTPUT, F32, v.slot(variable, component))
+
+
+def _finish(program: Program, ir: Builder, clips: i64, stream: i64) -> None:
+    runtime = program.runtime
+    for capture, slot in zip(runtime.captures, program.captures, strict=True):
+        if capture.stream == stream:
+            variable = v.GENERIC + capture.location if isinstance(capture.location, int) else v.POSITION
+            ir.effect(op.SET_OUTPUT, slot, _output(ir, variable, capture.component))
+    if runtime.convert_depth_range:
+        sum = ir.fadd(_output(ir, v.POSITION, 2), _output(ir, v.POSITION, 3))
+        ir.set_output(v.POSITION, 2, ir.fmul(sum, ir.number(F32, 0.5)))
+    if runtime.point_size is not None:
+        ir.set_output(v.POINT_SIZE, 0, ir.number(F32, runtime.point_size))
+    # The host clips by every distance up to the last that is written.
+    for distance in range(int(clips).bit_length()):
+        if not clips >> distance & 1:
+            ir.set_output(v.CLIP_DISTANCE, distance, ir.number(F32, 0.0))

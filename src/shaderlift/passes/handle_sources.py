@@ -1,0 +1,105 @@
+"""Finds the places in the constant banks that a texture or image handle can have come from."""
+
+from typing import Final, NamedTuple
+
+from mypy_extensions import i64
+
+from shaderlift.ir import opcodes as op
+from shaderlift.ir.function import Function
+from shaderlift.ir.handles import NONE, Block, Value
+from shaderlift.ir.known_bits import possible_bits
+from shaderlift.ir.program import BANK_BYTES
+
+_IMAGE_BITS: Final = 0xF_FFFF  # the rest of a handle is the sampler
+
+
+class HandleSource(NamedTuple):
+    """One word; or, with a `displacement`, one of up to `length` words that lie `stride` bytes apart."""
+
+    bank: int
+    offset: int
+    sampler_bank: int = -1
+    sampler_offset: int = 0
+    displacement: Value = NONE
+    stride: int = 4
+    length: int = 1
+
+
+def sources_of(fn: Function, handle: Value, block: Block, samples: bool) -> list[HandleSource]:
+    """Empty if some value of the handle, as `block` uses it, comes from anywhere else."""
+    sources: list[HandleSource] = []
+    pending, seen = [handle], {handle}
+    while pending:
+        value = pending.pop()
+        alternatives = _alternatives(fn, value, block, samples)
+        if alternatives is None:
+            source = _source(fn, value)
+            if source is None:
+                return []
+            if source not in sources:
+                sources.append(source)
+        for alternative in alternatives or ():
+            if alternative not in seen:
+                seen.add(alternative)
+                pending.append(alternative)
+    return sources
+
+
+def _alternatives(fn: Function, value: Value, block: Block, samples: bool) -> list[Value] | None:
+    """The values that this one may be a copy of; None if it is computed."""
+    opcode = fn.opcode(value)
+    if opcode == op.UNDEFINED or (opcode == op.CONSTANT and not fn.imm(value)):
+        return []  # no texture, so a working shader never uses it
+    if opcode == op.PHI:
+        return [fn.arg(value, index) for index in range(fn.arg_count(value) - 1, -1, -1)]
+    if opcode == op.SELECT:
+        truth = _known_truth(fn, fn.arg(value, 0), block)
+        return [fn.arg(value, index) for index in (2, 1) if truth is None or truth == (index == 1)]
+    if opcode == op.BITCAST:
+        return [fn.arg(value, 0)]
+    if opcode == op.AND and fn.is_constant(fn.arg(value, 1)) and not samples:
+        return [fn.arg(value, 0)] if fn.imm(fn.arg(value, 1)) & _IMAGE_BITS == _IMAGE_BITS else None
+    return None
+
+
+def _known_truth(fn: Function, condition: Value, block: Block) -> bool | None:
+    """What the branches that lead to a block say of a condition."""
+    while block:
+        if len(fn.predecessors(block)) == 1:
+            source = fn.predecessors(block)[0]
+            if fn.condition(source) == condition:
+                return fn.taken(source) == block
+        block = fn.dominator(block)
+    return None
+
+
+def _source(fn: Function, value: Value) -> HandleSource | None:
+    if fn.opcode(value) == op.OR:
+        image, sampler = _word(fn, fn.arg(value, 0)), _word(fn, fn.arg(value, 1))
+        if image is None or sampler is None or image.displacement or sampler.displacement:
+            return None
+        return HandleSource(image.bank, image.offset, sampler.bank, sampler.offset)
+    return _word(fn, value)
+
+
+def _word(fn: Function, value: Value) -> HandleSource | None:
+    if fn.opcode(value) != op.LOAD_CONSTANT:
+        return None
+    bank, offset = fn.imm(value), fn.arg(value, 0)
+    if fn.is_constant(offset):
+        return HandleSource(bank, fn.imm(offset) & ~3)
+    # The front end's masks, which keep an offset aligned and within the bank.
+    while _has_constant(fn, offset, op.AND) and ~fn.imm(fn.arg(offset, 1)) & (BANK_BYTES - 4) == 0:
+        offset = fn.arg(offset, 0)
+    base: i64 = 0
+    if _has_constant(fn, offset, op.IADD):
+        base, offset = fn.imm(fn.arg(offset, 1)), fn.arg(offset, 0)
+    if base >= BANK_BYTES or base & 3:
+        return None
+    bits = possible_bits(fn, offset) & (BANK_BYTES - 4)
+    stride = bits & -bits or 4
+    return HandleSource(bank, base, -1, 0, offset, stride, min(bits, BANK_BYTES - 4 - base) // stride + 1)
+
+
+def _has_constant(fn: Function, value: Value, opcode: i64) -> bool:
+    return fn.opcode(value) == opcode and fn.is_constant(fn.arg(value, 1))

@@ -1,0 +1,85 @@
+"""Fits the sizes of loads and stores to the host's memory.
+
+Shared and local memory are arrays of words, and so are buffers on a host without narrow storage.
+"""
+
+from librt.vecs import vec
+from mypy_extensions import i64
+
+from shaderlift.ir import attributes as attr
+from shaderlift.ir import cfg, types
+from shaderlift.ir import opcodes as op
+from shaderlift.ir.builder import Builder
+from shaderlift.ir.handles import NONE, Value
+from shaderlift.ir.known_bits import possible_bits
+from shaderlift.ir.program import Program
+from shaderlift.ir.surgery import DoWhile
+from shaderlift.ir.types import U32
+
+
+def lower_accesses(program: Program) -> None:
+    fn = program.fn
+    ir: Builder | None = None
+    blocks = fn.block_count()
+    for access in fn.find(op.MEMORY):
+        space, size = fn.imm(access) & attr.SPACE, 1 << attr.size_log2(fn.imm(access))
+        _check_declared(program, access, space)
+        if size == 4 or fn.opcode(access) == op.ATOMIC:
+            continue
+        if space < attr.SHARED and (
+            size > 4 or (program.profile.narrow_storage and program.target == "spirv")
+        ):
+            continue
+        ir = ir or Builder(fn)
+        ir.at(access)
+        fn.settle(access, _in_words(ir, access, size) if size > 4 else _in_a_word(ir, access, size))
+    if fn.block_count() != blocks:
+        cfg.normalise(fn)
+
+
+def _check_declared(program: Program, access: Value, space: i64) -> None:
+    if space == attr.LOCAL and not program.local_bytes:
+        raise program.error(access, "this uses local memory, but `local_bytes` is 0")
+    if space == attr.SHARED and (program.shared_bytes == 0 or program.stage != "compute"):
+        raise program.error(access, "this uses shared memory, but the shader has none")
+
+
+def _word_access(imm: i64) -> i64:
+    return imm & ~(7 << attr.SIZE_SHIFT) | attr.size_field(4)
+
+
+def aligned(ir: Builder, address: Value, size: i64) -> Value:
+    return ir.mask(address, -size) if possible_bits(ir.fn, address) & (size - 1) else address
+
+
+def _in_words(ir: Builder, access: Value, size: i64) -> Value:
+    fn = ir.fn
+    imm, start = _word_access(fn.imm(access)), aligned(ir, fn.arg(access, 0), size)
+    addresses = [ir.iadd(start, ir.u32(offset)) for offset in range(0, size, 4)]
+    if fn.opcode(access) == op.LOAD:
+        return ir.vector_of(vec[Value]([ir.build(op.LOAD, U32, imm, address) for address in addresses]))
+    data = fn.arg(access, 2)
+    for word in range(types.length_of(fn.type(data))):
+        ir.effect(op.STORE, imm, addresses[word], NONE, ir.extract(data, word))
+    return NONE
+
+
+def _in_a_word(ir: Builder, access: Value, size: i64) -> Value:
+    fn = ir.fn
+    imm, address, high = _word_access(fn.imm(access)), fn.arg(access, 0), fn.arg(access, 1)
+    offset, count = ir.shl(ir.mask(address, 4 - size), ir.u32(3)), ir.u32(8 * size)
+    word = ir.build(op.LOAD, U32, imm, address, high)
+    if fn.opcode(access) == op.LOAD:
+        return ir.apply(op.UBFE, word, offset, count)
+    data = fn.arg(access, 2)
+    if imm & attr.SPACE == attr.LOCAL:
+        ir.effect(op.STORE, imm, address, high, ir.apply(op.BFI, word, data, offset, count))
+        return NONE
+    # Other invocations may be storing to the rest of the word.
+    retry = DoWhile(ir)
+    expected = retry.carried(word)
+    merged = ir.apply(op.BFI, expected, data, offset, count)
+    found = ir.build(op.ATOMIC, U32, imm | attr.COMPARE_EXCHANGE, address, high, merged, expected)
+    retry.carry(expected, found)
+    retry.end(ir.ine(found, expected))
+    return NONE

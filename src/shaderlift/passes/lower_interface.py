@@ -1,0 +1,124 @@
+"""Makes each input and output access one that the host allows in this stage and pipeline."""
+
+from typing import Final
+
+from mypy_extensions import i64
+
+from shaderlift.ir import cfg
+from shaderlift.ir import opcodes as op
+from shaderlift.ir import variables as v
+from shaderlift.ir.builder import Builder
+from shaderlift.ir.function import zeros
+from shaderlift.ir.handles import NONE, Value
+from shaderlift.ir.program import Program
+from shaderlift.ir.surgery import make_conditional
+from shaderlift.ir.types import F32
+
+_PER_VERTEX: Final = (v.POSITION, v.POINT_SIZE, v.CLIP_DISTANCE)
+_ROUTING: Final = (v.LAYER, v.VIEWPORT, v.VIEWPORT_MASK)
+_LEVELS: Final = (v.TESS_OUTER, v.TESS_INNER)
+_PIXEL: Final = (v.FRAG_COORD, v.POINT_COORD, v.FRONT_FACING, v.SAMPLE, v.SAMPLE_POSITION, v.SAMPLE_MASK)
+
+# The built-in inputs and outputs of each stage.
+_BUILTINS: Final[dict[str, tuple[tuple[i64, ...], tuple[i64, ...]]]] = {
+    "vertex": ((v.VERTEX, v.INSTANCE), (*_PER_VERTEX, *_ROUTING)),
+    "tess_control": ((*_PER_VERTEX, v.PRIMITIVE, v.INVOCATION, v.PATCH_VERTICES), (*_PER_VERTEX, *_LEVELS)),
+    "tess_eval": (
+        (*_PER_VERTEX, *_LEVELS, v.PRIMITIVE, v.PATCH_VERTICES, v.TESS_COORD),
+        (*_PER_VERTEX, *_ROUTING),
+    ),
+    "geometry": ((*_PER_VERTEX, v.PRIMITIVE, v.INVOCATION), (*_PER_VERTEX, *_ROUTING, v.PRIMITIVE)),
+    "fragment": ((*_PIXEL, v.CLIP_DISTANCE, v.PRIMITIVE, v.LAYER, v.VIEWPORT), (v.DEPTH, v.SAMPLE_MASK)),
+}
+
+
+def lower_interface(program: Program) -> None:
+    if program.stage == "compute":
+        return
+    fn = program.fn
+    ir = Builder(fn)
+    blocks = fn.block_count()
+    previous = program.runtime.previous_outputs
+    provided = zeros(v.COUNT)
+    for varying in previous or ():
+        provided[(v.PATCH if varying.patch else v.GENERIC) + varying.location] = varying.components
+
+    for access in fn.find(op.INTERFACE):
+        opcode = fn.opcode(access)
+        if opcode == op.EMIT_VERTEX:
+            continue
+        variable, component = v.variable_of(fn.imm(access)), v.component_of(fn.imm(access))
+        is_output = opcode == op.SET_OUTPUT or opcode == op.OUTPUT
+        if variable >= v.PATCH:
+            _check_available(program, access, variable, is_output)
+        ir.at(access)
+        if opcode == op.SET_OUTPUT:
+            _lower_store(program, ir, access, variable, component)
+        elif (
+            not is_output
+            and previous is not None
+            and not v.is_builtin(variable)
+            and not provided[variable] >> component & 1
+        ):
+            fn.replace(access, ir.number(F32, 1.0 if component == 3 and variable < v.PATCH else 0.0))
+        elif (opcode == op.INPUT or opcode == op.OUTPUT) and fn.arg(access, 0):
+            _clamp_vertex(program, ir, access)
+    if fn.block_count() != blocks:
+        cfg.normalise(fn)
+
+
+def _check_available(program: Program, access: Value, variable: i64, is_output: bool) -> None:
+    if v.is_builtin(variable):
+        available = variable == v.HOST_LANE or variable in _BUILTINS[program.stage][is_output]
+    else:
+        available = program.stage == ("tess_control" if is_output else "tess_eval")
+    if not available:
+        kind = "output" if is_output else "input"
+        raise program.error(access, f"a host's {program.stage} stage has no {kind} {v.NAMES[variable]}")
+
+
+def _clamp_vertex(program: Program, ir: Builder, access: Value) -> None:
+    """Also for the sake of lavapipe, which can crash on an inactive lane's garbage."""
+    fn = program.fn
+    vertex = fn.arg(access, 0)
+    count = program.vertices_with(v.variable_of(fn.imm(access)), fn.opcode(access) == op.OUTPUT)
+    own = (
+        fn.opcode(vertex) == op.INPUT
+        and fn.imm(vertex) == v.slot(v.INVOCATION)
+        and program.stage == "tess_control"
+    )
+    if not own:
+        fn.set_arg(access, 0, ir.apply(op.UMIN, vertex, ir.u32(count - 1)))
+
+
+def _lower_store(program: Program, ir: Builder, store: Value, variable: i64, component: i64) -> None:
+    fn, runtime = program.fn, program.runtime
+    if variable >= v.POINT_SIZE and variable <= v.VIEWPORT_MASK:
+        if runtime.last_before_raster and program.stage != "tess_control":
+            unwanted = variable == v.CLIP_DISTANCE and not runtime.clip_distances >> component & 1
+        else:
+            unwanted = variable in _ROUTING  # only the last stage's count
+        if unwanted:
+            fn.remove(store)
+            return
+        if variable in _ROUTING:
+            _lower_routing(program, ir, store, variable)
+    condition = fn.arg(store, 1)
+    if condition:
+        fn.set_arg(store, 1, NONE)
+        make_conditional(ir, store, condition)
+
+
+def _lower_routing(program: Program, ir: Builder, store: Value, variable: i64) -> None:
+    fn, profile = program.fn, program.profile
+    if variable == v.VIEWPORT_MASK:
+        if profile.viewport_mask:
+            return
+        mask = fn.arg(store, 0)
+        shifts_one = fn.opcode(mask) == op.SHL and fn.arg(mask, 0) == ir.u32(1)
+        if not shifts_one and not (fn.is_constant(mask) and int(fn.imm(mask)).bit_count() == 1):
+            raise program.error(store, "this may name several viewports, and the host has no viewport masks")
+        fn.set_imm(store, v.slot(v.VIEWPORT))
+        fn.set_arg(store, 0, ir.apply(op.FIND_MSB, mask))
+    if program.stage != "geometry" and not profile.vertex_layer_viewport:
+        raise program.error(store, "on this host only a geometry shader can choose the layer or viewport")

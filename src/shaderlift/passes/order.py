@@ -1,0 +1,54 @@
+"""The passes, as they run. `compile` takes another such list as its `passes`."""
+
+from collections.abc import Callable
+from typing import Final
+
+from shaderlift.ir.program import Program
+from shaderlift.passes.alpha_test import alpha_test
+from shaderlift.passes.collect_usage import collect_usage
+from shaderlift.passes.dead_code import remove_dead_code
+from shaderlift.passes.expand_passthrough import expand_passthrough
+from shaderlift.passes.finish_vertices import finish_vertices
+from shaderlift.passes.fit_wave import fit_wave
+from shaderlift.passes.fold_perspective import fold_perspective
+from shaderlift.passes.lower_accesses import lower_accesses
+from shaderlift.passes.lower_atomics import lower_atomics
+from shaderlift.passes.lower_demote import lower_demote
+from shaderlift.passes.lower_interface import lower_interface
+from shaderlift.passes.lower_pointers import lower_pointers
+from shaderlift.passes.lower_texel_offsets import lower_texel_offsets
+from shaderlift.passes.order_patch_accesses import order_patch_accesses
+from shaderlift.passes.simplify import simplify
+from shaderlift.passes.structure.structure import structure
+from shaderlift.passes.trace_handles import trace_handles
+from shaderlift.passes.trace_pointers import trace_pointers
+
+Pass = Callable[[Program], None]
+
+PASSES: Final[tuple[Pass, ...]] = (
+    simplify,
+    fold_perspective,
+    # Dead code must not claim resources, or be refused.
+    remove_dead_code,
+    # Resources.
+    trace_pointers,
+    trace_handles,
+    lower_pointers,
+    lower_texel_offsets,
+    # The pipeline's state.
+    expand_passthrough,
+    lower_interface,
+    finish_vertices,
+    alpha_test,
+    # What the host lacks.
+    lower_accesses,
+    lower_atomics,
+    lower_demote,
+    fit_wave,
+    # Ready to emit.
+    simplify,
+    remove_dead_code,
+    structure,
+    order_patch_accesses,
+    collect_usage,
+)

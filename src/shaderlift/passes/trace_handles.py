@@ -1,0 +1,221 @@
+"""Turns the guest's texture and image handles into the program's resources.
+
+A handle with one source names one resource, or an array if the host can index it. Otherwise the access
+is made once for each candidate, and the handle's value chooses among them at run time.
+"""
+
+from typing import Final
+
+from mypy_extensions import i64
+
+from shaderlift.ir import attributes as attr
+from shaderlift.ir import cfg
+from shaderlift.ir import opcodes as op
+from shaderlift.ir.builder import Builder
+from shaderlift.ir.handles import NONE, Value
+from shaderlift.ir.program import Program, Texture
+from shaderlift.ir.surgery import switch
+from shaderlift.ir.types import U32, VOID
+from shaderlift.model import TextureInfo
+from shaderlift.model.formats import TEXEL_BYTES
+from shaderlift.passes.handle_sources import HandleSource, sources_of
+
+_MAX_ARRAY: Final = 32  # every driver's table of handles ends by here
+_RAW_FORMATS: Final = ("r8u", "r16u", "r32u", "rg32u", "rgba32u")
+
+
+def trace_handles(program: Program) -> None:
+    fn = program.fn
+    accesses = fn.find(op.SAMPLED | op.STORAGE_IMAGE)
+    if not len(accesses):
+        return
+    blocks = fn.block_count()
+    # Queries come last, so that they can share the resource of an access that knows more about it.
+    for queries in (False, True):
+        chosen = [access for access in accesses if _is_query(fn.opcode(access)) == queries]
+        traced = [_sources(program, access) for access in chosen]
+        ir = Builder(fn)
+        for access, sources in zip(chosen, traced, strict=True):
+            ir.at(access)
+            _bind(program, ir, access, sources)
+        if fn.block_count() != blocks:
+            cfg.normalise(fn)
+    fn.all_live = False
+
+
+def _is_query(opcode: i64) -> bool:
+    return opcode in (op.TEXTURE_SIZE, op.TEXTURE_LEVELS, op.TEXTURE_SAMPLES)
+
+
+def _sources(program: Program, access: Value) -> list[HandleSource]:
+    fn = program.fn
+    samples = fn.opcode(access) in (op.SAMPLE, op.GATHER, op.TEXTURE_LOD)
+    sources = sources_of(fn, fn.arg(access, 0), fn.block_of(access), samples)
+    if not sources:
+        raise program.error(access, "the handle cannot be traced to a constant bank")
+    return [_trimmed(program, source) if source.displacement else source for source in sources]
+
+
+def _info(program: Program, source: HandleSource, index: int = 0) -> TextureInfo | None:
+    guest = program.guest
+    handle = guest.constant(source.bank, source.offset + index * source.stride)
+    sampler = guest.constant(source.sampler_bank, source.sampler_offset) if source.sampler_bank >= 0 else 0
+    return None if handle is None or sampler is None else guest.texture(handle | sampler)
+
+
+def _trimmed(program: Program, source: HandleSource) -> HandleSource:
+    """An array ends where the code's bound says, or where the guest's textures stop being alike."""
+    length = min(source.length, _MAX_ARRAY)
+    first: TextureInfo | None = None
+    for index in range(min(source.length, _MAX_ARRAY)):
+        info = _info(program, source, index)
+        if info is None:
+            continue
+        if first is not None and (info.type, info.number_type) != (first.type, first.number_type):
+            break
+        first, length = first or info, index + 1
+    if length < source.length:
+        program.assume(f"the array of handles at c[{source.bank}][{source.offset:#x}] has {length} elements")
+    return source._replace(length=length)
+
+
+def _bind(program: Program, ir: Builder, access: Value, sources: list[HandleSource]) -> None:
+    fn = program.fn
+    only = sources[0]
+    if len(sources) == 1 and (only.length == 1 or _can_index(program, access, only)):
+        index = NONE
+        if only.length > 1:
+            index = ir.shr(only.displacement, ir.u32(only.stride.bit_length() - 1))
+            index = ir.apply(op.UMIN, index, ir.u32(only.length - 1))
+        result = _direct(program, ir, access, only, index)
+        if result != access:
+            fn.replace(access, result)
+        return
+
+    if fn.imm(access) & attr.SPARSE:
+        raise program.error(access, "a sparse access needs its texture to be known, or the host to index it")
+    candidates = [
+        source._replace(offset=source.offset + index * source.stride, length=1, stride=4)
+        for source in sources
+        for index in range(source.length)
+    ]
+    handle = fn.arg(access, 0)
+    # A handle that has lost its sampler bits still names the image.
+    compared = 0xFFFF_FFFF if fn.opcode(access) in (op.SAMPLE, op.GATHER, op.TEXTURE_LOD) else 0xF_FFFF
+    conditions = [
+        ir.ieq(ir.mask(handle, compared), ir.mask(_handle_at(ir, one), compared)) for one in candidates[:-1]
+    ]
+
+    def arm(number: int) -> Value:
+        result = _direct(program, ir, ir.copy(access, fn.imm(access)), candidates[number], NONE)
+        return NONE if fn.type(access) == VOID else result
+
+    fn.settle(access, switch(ir, conditions, arm))
+
+
+def _can_index(program: Program, access: Value, source: HandleSource) -> bool:
+    if not program.profile.descriptor_indexing or program.target != "spirv":
+        return False
+    # The images of one array have one format.
+    infos = [_info(program, source, index) for index in range(source.length)]
+    is_image = op.flags_of(program.fn.opcode(access)) & op.STORAGE_IMAGE
+    return not is_image or len({info.format for info in infos if info}) <= 1
+
+
+def _handle_at(ir: Builder, source: HandleSource) -> Value:
+    word = ir.build(op.LOAD_CONSTANT, U32, source.bank, ir.u32(source.offset))
+    if source.sampler_bank < 0:
+        return word
+    return ir.or_(word, ir.build(op.LOAD_CONSTANT, U32, source.sampler_bank, ir.u32(source.sampler_offset)))
+
+
+def _direct(program: Program, ir: Builder, access: Value, source: HandleSource, index: Value) -> Value:
+    """Points an access at its resource. Gives the access, or the constant that it turns out to be."""
+    fn = program.fn
+    opcode = fn.opcode(access)
+    info: TextureInfo | None = None
+    for element in range(source.length):
+        info = info or _info(program, source, element)
+    if op.flags_of(opcode) & op.STORAGE_IMAGE:
+        resources, resource = program.images, _image(program, access, source, info)
+    else:
+        resources, resource = program.textures, _texture(program, access, source, info)
+        has_levels = resource.shape != attr.SHAPE_BUFFER and not resource.multisample
+        if (opcode == op.TEXTURE_LEVELS and not has_levels) or (
+            opcode == op.TEXTURE_SAMPLES and not resource.multisample
+        ):
+            return ir.u32(1)
+        if not has_levels and opcode in (op.FETCH, op.TEXTURE_SIZE):
+            fn.set_arg(access, 2 if opcode == op.FETCH else 1, NONE)
+        if resource.multisample and opcode == op.FETCH and not fn.arg(access, 3):
+            fn.set_arg(access, 3, ir.u32(0))
+    if resource not in resources:
+        resources.append(resource)
+    fn.set_arg(access, 0, index)
+    fn.set_imm(
+        access,
+        fn.imm(access) & ~attr.SHAPE | resource.shape | resources.index(resource) << attr.RESOURCE_SHIFT,
+    )
+    return access
+
+
+def _place(source: HandleSource) -> str:
+    return f"c[{source.bank}][{source.offset:#x}]"
+
+
+def _texture(program: Program, access: Value, source: HandleSource, info: TextureInfo | None) -> Texture:
+    fn = program.fn
+    opcode, shape = fn.opcode(access), fn.imm(access) & attr.SHAPE
+    multisample = opcode == op.FETCH and fn.arg(access, 3) != NONE
+    if _is_query(opcode):
+        for known in program.textures:
+            if (known.bank, known.offset, known.length) == (source.bank, source.offset, source.length):
+                return known
+        shape = attr.SHAPE_2D if info is None else attr.SHAPE_NAMES.index(info.type)
+        multisample = opcode == op.TEXTURE_SAMPLES
+    elif opcode == op.FETCH and shape == attr.SHAPE_1D and info is not None and info.type == "buffer":
+        shape = attr.SHAPE_BUFFER
+    if info is None:
+        program.assume(f"the handle at {_place(source)} names a {attr.SHAPE_NAMES[shape]} texture of floats")
+    elif opcode == op.FETCH or _is_query(opcode):
+        multisample = info.multisample
+        if not multisample and opcode == op.FETCH and fn.arg(access, 3):
+            fn.set_arg(access, 2, fn.constant(U32, 0))
+            fn.set_arg(access, 3, NONE)
+    shadow = opcode in (op.SAMPLE, op.GATHER) and fn.arg(access, 3) != NONE
+    return Texture(
+        source.bank,
+        source.offset,
+        shape,
+        "float" if info is None or shadow else info.number_type,
+        shadow,
+        multisample,
+        None,
+        source.sampler_bank,
+        source.sampler_offset,
+        source.length,
+        source.stride,
+    )
+
+
+def _image(program: Program, access: Value, source: HandleSource, info: TextureInfo | None) -> Texture:
+    fn = program.fn
+    imm = fn.imm(access)
+    image = Texture(source.bank, source.offset, imm & attr.SHAPE, length=source.length, stride=source.stride)
+    format = None if info is None else info.format
+    if format is not None and format not in TEXEL_BYTES:
+        raise program.error(access, f"{format!r} is not a format of storage images")
+    if imm & attr.RAW:
+        size_log2 = imm >> attr.RAW_SIZE_SHIFT & 7
+        if format is None:
+            program.assume(f"a texel of the image at {_place(source)} has {1 << size_log2} bytes")
+        elif TEXEL_BYTES[format] != 1 << size_log2:
+            raise program.error(
+                access, f"this moves {1 << size_log2} bytes, which is not one texel of {format}"
+            )
+        return image._replace(number_type="uint", format=_RAW_FORMATS[size_log2])
+    if info is None:
+        program.assume(f"the handle at {_place(source)} names an image of floats")
+    if format is None and fn.opcode(access) == op.IMAGE_LOAD and not program.profile.typeless_image_loads:
+        raise program.error(access, "the image's format is not known, and the host cannot load without one")
+    return image._replace(number_type="float" if info is None else info.number_type, format=format)

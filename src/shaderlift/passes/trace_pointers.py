@@ -1,0 +1,134 @@
+"""Turns accesses through 64-bit pointers into accesses to storage buffers, where that is provable.
+
+A pointer's high word is a sum, perhaps through phis. If one term is the high word of a 64-bit constant
+and all others are plainly parts of an index, the pointer stays in the buffer that the constant names.
+The low word then needs no analysis: the offset is whatever it is, less the buffer's start. An integer
+argument beside a pointer argument makes two candidates, and so proves nothing.
+"""
+
+from typing import Final, final
+
+from librt.vecs import append, pop, vec
+from mypy_extensions import i64
+
+from shaderlift.ir import attributes as attr
+from shaderlift.ir import opcodes as op
+from shaderlift.ir.builder import Builder
+from shaderlift.ir.function import Function, zeros
+from shaderlift.ir.handles import NONE, Value
+from shaderlift.ir.program import PARAMETER_BANK, Buffer, Program
+from shaderlift.ir.types import U32
+from shaderlift.ir.wrapping import WORD
+
+# What a high word can be. Above these come constants, as `_FIRST_PLACE + (bank << 16 | offset)`.
+_UNSEEN: Final = 0
+_INDEX: Final = 1
+_UNKNOWN: Final = 2
+_FIRST_PLACE: Final = 4
+
+
+def trace_pointers(program: Program) -> None:
+    fn = program.fn
+    accesses = fn.find(op.MEMORY)
+    if not len(accesses):
+        return
+    ir, origins = Builder(fn), _Origins(fn)
+    for access in accesses:
+        if fn.imm(access) & attr.SPACE <= attr.GENERIC:
+            place = origins.of(fn.arg(access, 1)) - _FIRST_PLACE
+            if place >= 0 and not _is_window(program, place):
+                _use_buffer(program, ir, access, place >> 16, (place & 0xFFFF) - 4)
+
+
+def _is_window(program: Program, place: i64) -> bool:
+    shared, local = program.shader.abi.shared_window, program.shader.abi.local_window
+    return (shared is not None and shared[1] == place) or (local is not None and local[1] == place)
+
+
+def _use_buffer(program: Program, ir: Builder, access: Value, bank: i64, offset: i64) -> None:
+    fn = program.fn
+    index = _buffer_index(program, bank, offset)
+    ir.at(access)
+    if program.buffers[index].has_descriptor:
+        start = ir.build(op.LOAD_CONSTANT, U32, bank, ir.u32(offset))
+    else:
+        start = ir.build(
+            op.LOAD_CONSTANT, U32, PARAMETER_BANK, ir.u32(program.parameter_offset("buffer_start", index))
+        )
+    fn.set_arg(access, 0, ir.isub(fn.arg(access, 0), start))
+    fn.set_arg(access, 1, NONE)
+    fn.set_imm(access, fn.imm(access) & ~attr.SPACE | attr.BUFFER | index << attr.RESOURCE_SHIFT)
+    fn.all_live = False
+
+
+def _buffer_index(program: Program, bank: i64, offset: i64) -> i64:
+    for index in range(len(program.buffers)):
+        if program.buffers[index].bank == bank and program.buffers[index].offset == offset:
+            return index
+    program.buffers.append(
+        Buffer(bank, offset, bank == 0 and offset in program.shader.abi.storage_descriptors)
+    )
+    return len(program.buffers) - 1
+
+
+@final
+class _Origins:
+    """Remembers each answer, so that a chain of pointers is walked once."""
+
+    def __init__(self, fn: Function) -> None:
+        self._fn: Final = fn
+        self._known = zeros(fn.size)
+        self._visited_by = zeros(fn.size)
+
+    def of(self, high: Value) -> i64:
+        if self._known[high] != _UNSEEN:
+            return self._known[high]
+        fn = self._fn
+        origin: i64 = _INDEX
+        stack = vec[Value]([high], capacity=16)
+        while len(stack) and origin != _UNKNOWN:
+            stack, value = pop(stack)
+            if self._visited_by[value] == high:
+                continue
+            self._visited_by[value] = high
+            opcode = fn.opcode(value)
+            if self._known[value] != _UNSEEN:
+                origin = _join(origin, self._known[value])
+            elif opcode == op.PHI or opcode == op.IADD or opcode == op.SELECT or opcode == op.BITCAST:
+                for index in range(1 if opcode == op.SELECT else 0, fn.arg_count(value)):
+                    stack = append(stack, fn.arg(value, index))
+            elif opcode == op.ISUB:
+                # What is subtracted is not the pointer, and must not be one.
+                stack = append(stack, fn.arg(value, 0))
+                if self._term(fn.arg(value, 1)) != _INDEX:
+                    origin = _UNKNOWN
+            else:
+                origin = _join(origin, self._term(value))
+        self._known[high] = origin
+        return origin
+
+    def _term(self, value: Value) -> i64:
+        fn = self._fn
+        opcode = fn.opcode(value)
+        if opcode == op.LOAD_CONSTANT:
+            offset = fn.arg(value, 0)
+            is_high_word = fn.is_constant(offset) and fn.imm(offset) & 7 == 4
+            return _FIRST_PLACE + (fn.imm(value) << 16 | fn.imm(offset)) if is_high_word else _UNKNOWN
+        if opcode == op.CONSTANT:
+            return _INDEX if fn.imm(value) <= 1 or fn.imm(value) == WORD else _UNKNOWN
+        if opcode == op.OR or opcode == op.NOT:
+            # The two parts of a 64-bit shift, or a negation.
+            first, last = fn.opcode(fn.arg(value, 0)), fn.opcode(fn.arg(value, fn.arg_count(value) - 1))
+            return _INDEX if _scales(first) and _scales(last) else _UNKNOWN
+        return _INDEX if _scales(opcode) or opcode == op.UNDEFINED else _UNKNOWN
+
+
+def _scales(opcode: i64) -> bool:
+    """No pointer's high word survives these."""
+    return opcode in (op.SHL, op.SHR, op.SAR, op.SBFE, op.UBFE, op.IMUL, op.UMUL_HIGH, op.SMUL_HIGH)
+
+
+def _join(a: i64, b: i64) -> i64:
+    if a == _INDEX or a == b:
+        return b
+    return a if b == _INDEX else _UNKNOWN

@@ -1,0 +1,66 @@
+"""The one way through: lift, run the passes, emit."""
+
+from collections.abc import Sequence
+from typing import Final, final
+
+from shaderlift.backends.binding_numbers import BindingNumbers
+from shaderlift.backends.reflect import reflect
+from shaderlift.backends.spirv.backend import emit_spirv
+from shaderlift.ir.program import Program
+from shaderlift.maxwell.front_end import lift as lift_maxwell
+from shaderlift.model import Bindings, Profile, Reflection, RuntimeInfo, Shader, ShaderError
+from shaderlift.model.names import Target
+from shaderlift.passes.order import PASSES, Pass
+
+_DESKTOP: Final = Profile()
+
+
+@final
+class Output:
+    """Translated code: bytes for SPIR-V, and text for the other targets."""
+
+    def __init__(self, code: bytes | str, program: Program, numbers: BindingNumbers) -> None:
+        self.code: Final = code
+        self._finished: tuple[Program, BindingNumbers] | None = (program, numbers)
+        self._reflection: Reflection | None = None
+
+    @property
+    def reflection(self) -> Reflection:
+        """Built when first asked for, from what the compile has already collected."""
+        finished = self._finished
+        if finished is not None:
+            self._reflection = reflect(*finished)
+            self._finished = None
+        assert self._reflection is not None
+        return self._reflection
+
+
+def translate(
+    shader: Shader,
+    target: Target,
+    profile: Profile | None,
+    runtime: RuntimeInfo | None,
+    bindings: Bindings | None,
+    passes: Sequence[Pass] | None,
+) -> Output:
+    if target not in ("spirv", "ir"):
+        raise ShaderError(f"there is no target {target!r}")
+    if shader.arch != "maxwell":
+        raise ShaderError(f"there is no front end for {shader.arch!r}")
+    program = Program(shader, target, profile or _DESKTOP, runtime or shader.runtime)
+    lift_maxwell(program)
+    for run in PASSES if passes is None else passes:
+        run(program)
+    numbers = BindingNumbers(program, bindings, vulkan=True)
+    output = Output(_emit(program, numbers), program, numbers)
+    if bindings is not None:
+        numbers.advance(bindings)
+    return output
+
+
+def _emit(program: Program, numbers: BindingNumbers) -> bytes | str:
+    if program.target == "spirv":
+        return emit_spirv(program, numbers)
+    from shaderlift.ir.text import print_program
+
+    return print_program(program)
