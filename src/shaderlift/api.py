@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from shaderlift.maxwell import header
 from shaderlift.model import Bindings, Profile, RuntimeInfo, Shader, ShaderError
-from shaderlift.model.names import Target
+from shaderlift.model.names import Dialect, Target
 from shaderlift.passes.order import Pass
 from shaderlift.pipeline import Output, translate
 
@@ -13,6 +13,8 @@ def compile(
     shader: Shader,
     target: Target = "spirv",
     *,
+    dialect: Dialect = "vulkan",
+    loop_limit: int | None = None,
     profile: Profile | None = None,
     runtime: RuntimeInfo | None = None,
     bindings: Bindings | None = None,
@@ -20,11 +22,12 @@ def compile(
 ) -> Output:
     """Translates a shader, or raises ShaderError.
 
+    `dialect` is GLSL's. `loop_limit` ends each loop after that many trips.
     `runtime` replaces the shader's own, `bindings` is advanced past the numbers that are used, and
     `passes` replaces `shaderlift.passes.order.PASSES`.
     """
     try:
-        return translate(shader, target, profile, runtime, bindings, passes)
+        return translate(shader, target, dialect, loop_limit, profile, runtime, bindings, passes)
     except ShaderError as error:
         error.file = error.file or shader.file
         if error.address is not None and error.instruction is None:

@@ -9,7 +9,7 @@ from shaderlift.backends.spirv.backend import emit_spirv
 from shaderlift.ir.program import Program
 from shaderlift.maxwell.front_end import lift as lift_maxwell
 from shaderlift.model import Bindings, Profile, Reflection, RuntimeInfo, Shader, ShaderError
-from shaderlift.model.names import Target
+from shaderlift.model.names import Dialect, Target
 from shaderlift.passes.order import PASSES, Pass
 
 _DESKTOP: Final = Profile()
@@ -38,6 +38,8 @@ class Output:
 def translate(
     shader: Shader,
     target: Target,
+    dialect: Dialect,
+    loop_limit: int | None,
     profile: Profile | None,
     runtime: RuntimeInfo | None,
     bindings: Bindings | None,
@@ -45,13 +47,18 @@ def translate(
 ) -> Output:
     if target not in ("spirv", "ir"):
         raise ShaderError(f"there is no target {target!r}")
+    if dialect not in ("vulkan", "opengl"):
+        raise ShaderError(f"there is no dialect {dialect!r}")
+    if loop_limit is not None and not 0 < loop_limit < 1 << 32:
+        raise ShaderError(f"a loop limit is a positive 32-bit number, not {loop_limit}")
     if shader.arch != "maxwell":
         raise ShaderError(f"there is no front end for {shader.arch!r}")
     program = Program(shader, target, profile or _DESKTOP, runtime or shader.runtime)
+    program.dialect, program.loop_limit = dialect, loop_limit
     lift_maxwell(program)
     for run in PASSES if passes is None else passes:
         run(program)
-    numbers = BindingNumbers(program, bindings, vulkan=True)
+    numbers = BindingNumbers(program, bindings, program.for_vulkan())
     output = Output(_emit(program, numbers), program, numbers)
     if bindings is not None:
         numbers.advance(bindings)

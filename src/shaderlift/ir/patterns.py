@@ -119,7 +119,7 @@ def _match(fn: Function, pattern: Pattern, value: Value, bound: vec[Value]) -> b
     for operand in pattern.operands:
         if not _match(fn, operand, fn.arg(value, index), bound):
             return False
-        index += 1  # noqa: SIM113 - enumerate would box
+        index += 1
     return True
 
 

@@ -11,7 +11,7 @@ from shaderlift.ir.handles import Value
 from shaderlift.ir.syntax import Syntax
 from shaderlift.ir.usage import Usage
 from shaderlift.model import Profile, RuntimeInfo, Shader, ShaderError, Tessellation
-from shaderlift.model.names import Arch, Interpolation, NumberType, Primitive, Stage, Target
+from shaderlift.model.names import Arch, Dialect, Interpolation, NumberType, Primitive, Stage, Target
 
 # Resources that the translation adds have numbers that no guest's can.
 PARAMETER_BANK: Final = 31
@@ -52,6 +52,8 @@ class Program:
     def __init__(self, shader: Shader, target: Target, profile: Profile, runtime: RuntimeInfo) -> None:
         self.shader: Final = shader
         self.target: Target = target
+        self.dialect: Dialect = "vulkan"
+        self.loop_limit: int | None = None
         self.profile = profile
         self.runtime = runtime
         self.guest: Final = Guest(shader)
@@ -81,6 +83,10 @@ class Program:
     def empty(arch: Arch, stage: Stage) -> "Program":
         """One that has no guest code behind it."""
         return Program(Shader(arch=arch, stage=stage), "ir", Profile(), RuntimeInfo())
+
+    def for_vulkan(self) -> bool:
+        """Or else for OpenGL."""
+        return self.target != "glasm" and (self.target != "glsl" or self.dialect == "vulkan")
 
     def assume(self, assumption: str) -> None:
         if assumption not in self.assumptions:

@@ -17,7 +17,7 @@ F32X2: Final = 9
 F32X3: Final = 10
 F32X4: Final = 11
 
-NAMES: Final = "void bool u64 f64 u32 u32x2 u32x3 u32x4 f32 f32x2 f32x3 f32x4".split()  # noqa: SIM905
+NAMES: Final = "void bool u64 f64 u32 u32x2 u32x3 u32x4 f32 f32x2 f32x3 f32x4".split()
 
 
 def vector_of(element: i64, count: i64) -> i64:

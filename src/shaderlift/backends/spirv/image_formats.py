@@ -47,5 +47,5 @@ FORMATS: Final[dict[str, int]] = {
 }
 # The others need the capability StorageImageExtendedFormats.
 PLAIN_FORMATS: Final = frozenset(
-    "r32f r32i r32u rgba8 rgba8s rgba8i rgba8u rgba16f rgba16i rgba16u rgba32f rgba32i rgba32u".split()  # noqa: SIM905
+    "r32f r32i r32u rgba8 rgba8s rgba8i rgba8u rgba16f rgba16i rgba16u rgba32f rgba32i rgba32u".split()
 )

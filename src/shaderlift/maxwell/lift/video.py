@@ -24,8 +24,8 @@ _MINIMUM: Final = 5
 _NOTHING: Final = 7
 
 # VABSDIFF4's swizzles: a digit for each byte, highest first; 0 to 3 are A's bytes, and 4 to 7 are B's.
-_BYTES_A: Final = "0000 1111 2222 3333 3210 4321 5432 6543 3201 3012 0213 3120 1230 2310".split()  # noqa: SIM905
-_BYTES_B: Final = "4444 5555 6666 7777 7654 6543 5432 4321 4567 6745 5476".split()  # noqa: SIM905
+_BYTES_A: Final = "0000 1111 2222 3333 3210 4321 5432 6543 3201 3012 0213 3120 1230 2310".split()
+_BYTES_B: Final = "4444 5555 6666 7777 7654 6543 5432 4321 4567 6745 5476".split()
 
 
 def _part(m: Machine, value: Value, format: i64, signed: i64) -> Value:
