@@ -32,6 +32,8 @@ class Profile:
     int64_atomics: bool = True
     float_atomics: bool = False
     """Atomic addition of 32-bit floats in storage buffers."""
+    storage_pointers: bool = False
+    """GLASM reaches storage buffers through pointers in `program.local`, not through bindings."""
     device_addresses: bool = True
     demote: bool = True
     derivative_control: bool = True
