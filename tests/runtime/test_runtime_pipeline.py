@@ -11,7 +11,7 @@ WRITTEN = (Varying(location=4, components=3),)
 
 @pytest.mark.parametrize(("topology", "point_size"), [("lines", None), ("points", 1)])
 def test_stages_share_bindings_and_know_the_one_before(monkeypatch, topology, point_size):
-    def echo(shader, target, *, profile, runtime, bindings):
+    def echo(shader, target, *, runtime, bindings, **options):
         """Takes one binding, and gives what it was told in place of code."""
         bindings.descriptor += 1
         told = (bindings.descriptor, runtime.previous_outputs, runtime.point_size)

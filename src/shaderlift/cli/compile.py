@@ -8,25 +8,17 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from shaderlift.cli.inputs import Input, find_inputs, translate
-from shaderlift.cli.options import FloatModeOption, Inputs, ProfileOption
+from shaderlift.cli.options import DialectOption, FloatModeOption, Inputs, LoopLimitOption, ProfileOption
 from shaderlift.cli.report import Report, plain
 from shaderlift.model import Profile, Shader
-from shaderlift.model.names import Stage
+from shaderlift.model.names import STAGE_SUFFIXES, Target
 
-_SUFFIXES = {"spirv": ".spv", "ir": ".ir"}
-_STAGE_NAMES: dict[Stage, str] = {
-    "vertex": "vert",
-    "tess_control": "tesc",
-    "tess_eval": "tese",
-    "geometry": "geom",
-    "fragment": "frag",
-    "compute": "comp",
-}
+_SUFFIXES = {"spirv": ".spv", "glsl": ".glsl", "glasm": ".glasm", "ir": ".ir"}
 _LONGEST_PART = 100
 """In bytes, of an input's or an entry's name. Two of them fit in any file name."""
 
@@ -34,9 +26,9 @@ _LONGEST_PART = 100
 def compile_command(
     inputs: Inputs,
     out: Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="Where the results go.")],
-    target: Annotated[
-        Literal["spirv", "ir"], typer.Option("--target", "-t", help="What to write.")
-    ] = "spirv",
+    target: Annotated[Target, typer.Option("--target", "-t", help="What to write.")] = "spirv",
+    dialect: DialectOption = "vulkan",
+    loop_limit: LoopLimitOption = None,
     float_mode: FloatModeOption = "fast",
     profile: ProfileOption = "desktop",
 ) -> None:
@@ -47,7 +39,7 @@ def compile_command(
     names = _Names(out, _SUFFIXES[target], found)
     for source in found:
         with report.attempt(source.path):
-            for shader, output in translate(source.path, target, host, report):
+            for shader, output in translate(source.path, target, host, report, dialect, loop_limit):
                 code_path, reflection_path = names.claim(source, shader)
                 if output is not None:
                     _write(code_path, output.code)
@@ -69,7 +61,7 @@ class _Names:
         entry = re.sub(r"[^A-Za-z0-9_-]", "_", shader.name)[:_LONGEST_PART]
         folder = self._out / source.relative.parent
         for attempt in count(1):
-            name = f"{stem}{f'-{attempt}' if attempt > 1 else ''}.{entry}.{_STAGE_NAMES[shader.stage]}"
+            name = f"{stem}{f'-{attempt}' if attempt > 1 else ''}.{entry}.{STAGE_SUFFIXES[shader.stage]}"
             paths = [folder / (name + suffix) for suffix in self._suffixes]
             if self._taken.isdisjoint(map(_identity, paths)):
                 break

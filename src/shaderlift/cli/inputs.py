@@ -11,7 +11,7 @@ import shaderlift
 from shaderlift.cli.report import Report, describe, plain
 from shaderlift.containers.job import is_job
 from shaderlift.model import Profile, Shader
-from shaderlift.model.names import Target
+from shaderlift.model.names import Dialect, Target
 from shaderlift.runtime import compile_pipeline, load_job
 from shaderlift.runtime.pipeline import Compiled
 
@@ -49,18 +49,26 @@ def _walk(top: Path, out: Path | None, report: Report) -> Iterator[Path]:
 
 
 def translate(
-    path: Path, target: Target, profile: Profile, report: Report
+    path: Path,
+    target: Target,
+    profile: Profile,
+    report: Report,
+    dialect: Dialect = "vulkan",
+    loop_limit: int | None = None,
 ) -> list[tuple[Shader, Compiled | None]]:
     """A file's shaders, each with its output unless that failed. A job's compile as one pipeline."""
     if is_job(path):
         job = load_job(path)
         with report.attempt(path):
-            return list(zip(job.shaders, compile_pipeline(job, target, profile), strict=True))
+            outputs = compile_pipeline(job, target, profile, dialect=dialect, loop_limit=loop_limit)
+            return list(zip(job.shaders, outputs, strict=True))
         return [(shader, None) for shader in job.shaders]
 
     def alone(shader: Shader) -> Compiled | None:
         with report.attempt(path):
-            output = shaderlift.compile(shader, target, profile=profile)
+            output = shaderlift.compile(
+                shader, target, dialect=dialect, loop_limit=loop_limit, profile=profile
+            )
             return Compiled(output.code, output.reflection)
         return None
 

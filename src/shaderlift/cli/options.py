@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from shaderlift.model.names import FloatMode
+from shaderlift.model.names import Dialect, FloatMode
 
 Preset = Literal["desktop", "nvidia", "lavapipe", "minimal"]
 
@@ -22,5 +22,13 @@ FloatModeOption = Annotated[
     typer.Option(
         "--float-mode", help="Flush denormals and fuse multiply-adds by hand, or leave it to the host."
     ),
+]
+DialectOption = Annotated[Dialect, typer.Option("--dialect", help="Of GLSL.")]
+LoopLimitOption = Annotated[
+    int | None,
+    typer.Option("--loop-limit", metavar="N", min=1, max=(1 << 32) - 1, help="End each loop after N trips."),
+]
+StoragePointersOption = Annotated[
+    bool, typer.Option("--storage-pointers", help="GLASM reaches storage buffers through pointers.")
 ]
 ProfileOption = Annotated[Preset, typer.Option("--profile", help="What the host can do.")]

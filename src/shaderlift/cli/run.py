@@ -11,7 +11,7 @@ from typing import Annotated, Literal
 import typer
 
 from shaderlift.cli.inputs import find_inputs
-from shaderlift.cli.options import FloatModeOption, Preset
+from shaderlift.cli.options import DialectOption, FloatModeOption, LoopLimitOption, Preset
 from shaderlift.cli.report import Report, describe, plain
 from shaderlift.cli.results import ERROR_FILE, Results
 from shaderlift.containers.job import Draw, outline_job
@@ -25,7 +25,11 @@ def run_command(
         list[Path], typer.Argument(metavar="JOB...", readable=False, help="Job files, or folders of them.")
     ],
     out: Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="Gets a folder for each job.")],
-    target: Annotated[Literal["spirv"], typer.Option("--target", "-t", help="What to compile to.")] = "spirv",
+    target: Annotated[
+        Literal["spirv", "glsl", "glasm"], typer.Option("--target", "-t", help="What to compile to.")
+    ] = "spirv",
+    dialect: DialectOption = "vulkan",
+    loop_limit: LoopLimitOption = None,
     float_mode: FloatModeOption = "exact",
     profile: Annotated[
         Preset | None, typer.Option("--profile", help="Use no more of the device than this preset has.")
@@ -34,7 +38,7 @@ def run_command(
         str | None, typer.Option("--device", help="An index, or a part of a name. By default, a GPU.")
     ] = None,
     validate: Annotated[
-        bool, typer.Option("--validate", help="Fail a job on any message from the validation layer.")
+        bool, typer.Option("--validate", help="Fail a job on any warning from the API.")
     ] = False,
 ) -> None:
     """Run jobs on a device, and write their results."""
@@ -43,7 +47,8 @@ def run_command(
         results = Results(out)
         names = _clear_earlier_results(jobs, out, results, report)
         try:
-            opened = _open(device, validate)
+            _check_packages()
+            opened = open_device(device, target=target, dialect=dialect, validate=validate)
         except ShaderError as error:
             for name in set(names.values()):
                 results.write(name, _failure(describe(error, None)))
@@ -53,7 +58,7 @@ def run_command(
             host = replace(host, float_mode=float_mode)
             for path, name in names.items():
                 with report.attempt(path):
-                    files = _run(path, opened, host, report)
+                    files = _run(path, opened, host, loop_limit, report)
                     results.write(name, files)
                     for file in files:
                         if file.endswith(".png"):
@@ -79,18 +84,19 @@ def _clear_earlier_results(jobs: list[Path], out: Path, results: Results, report
     return names
 
 
-def _open(choice: str | None, validate: bool) -> Device:
+def _check_packages() -> None:
     for module, package in (("numpy", "numpy"), ("PIL", "pillow")):
         if not find_spec(module):
             raise ShaderError(f"running needs the package {package}: pip install 'shaderlift[run]'")
-    return open_device(choice, validate=validate)
 
 
-def _run(path: Path, device: Device, profile: Profile, report: Report) -> dict[str, bytes]:
+def _run(
+    path: Path, device: Device, profile: Profile, loop_limit: int | None, report: Report
+) -> dict[str, bytes]:
     """The files of a job's folder."""
     try:
         job = load_job(path)
-        results = device.run(job, profile)
+        results = device.run(job, profile, loop_limit=loop_limit)
         files = {f"{name}.bin": data for name, data in results.items()}
         if isinstance(job.launch, Draw):
             files |= {f"{name}.png": data for name, data in pictures(job.launch, results).items()}

@@ -12,3 +12,13 @@ TextureType = Literal["1d", "2d", "3d", "cube", "1d_array", "2d_array", "cube_ar
 Primitive = Literal["points", "lines", "lines_adjacency", "triangles", "triangles_adjacency"]
 Interpolation = Literal["smooth", "flat", "noperspective"]
 Comparison = Literal["never", "less", "equal", "lequal", "greater", "notequal", "gequal", "always"]
+
+STAGE_SUFFIXES: dict[Stage, str] = {
+    "vertex": "vert",
+    "tess_control": "tesc",
+    "tess_eval": "tese",
+    "geometry": "geom",
+    "fragment": "frag",
+    "compute": "comp",
+}
+"""As glslang spells them in file names."""

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from shaderlift.containers.job import Job
 from shaderlift.model import Profile, ShaderError
-from shaderlift.model.names import Target
+from shaderlift.model.names import Dialect, Target
 from shaderlift.runtime.pipeline import Compiled, compile_pipeline
 
 
@@ -18,12 +18,17 @@ class Device(ABC):
 
     name: str
     target: Target
+    dialect: Dialect
     profile: Profile
     """All that the device can do, with exact floats."""
 
-    def run(self, job: Job, profile: Profile | None = None) -> dict[str, bytes]:
+    def run(
+        self, job: Job, profile: Profile | None = None, *, loop_limit: int | None = None
+    ) -> dict[str, bytes]:
         """Compiles and runs a job. Returns its buffers, storage textures and targets by name."""
-        return self.execute(job, compile_pipeline(job, self.target, profile or self.profile))
+        host = profile or self.profile
+        outputs = compile_pipeline(job, self.target, host, dialect=self.dialect, loop_limit=loop_limit)
+        return self.execute(job, outputs)
 
     def execute(self, job: Job, outputs: Sequence[Compiled]) -> dict[str, bytes]:
         """Runs a job with the given code and reflection for each of its shaders."""

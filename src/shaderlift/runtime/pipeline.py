@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import shaderlift
 from shaderlift.containers.job import Draw, Job
 from shaderlift.model import Bindings, Profile, Reflection
-from shaderlift.model.names import Target
+from shaderlift.model.names import Dialect, Target
 
 
 class Compiled(NamedTuple):
@@ -16,8 +17,18 @@ class Compiled(NamedTuple):
     reflection: Reflection
 
 
-def compile_pipeline(job: Job, target: Target = "spirv", profile: Profile | None = None) -> list[Compiled]:
+def compile_pipeline(
+    job: Job,
+    target: Target = "spirv",
+    profile: Profile | None = None,
+    *,
+    dialect: Dialect = "vulkan",
+    loop_limit: int | None = None,
+) -> list[Compiled]:
     """One output for each shader. No two share a binding, and each knows what the one before writes."""
+    compile = partial(
+        shaderlift.compile, target=target, dialect=dialect, loop_limit=loop_limit, profile=profile
+    )
     bindings = Bindings()
     outputs: list[Compiled] = []
     for shader in job.shaders:
@@ -25,11 +36,11 @@ def compile_pipeline(job: Job, target: Target = "spirv", profile: Profile | None
         if outputs:
             runtime = replace(runtime, previous_outputs=outputs[-1].reflection.outputs)
         before = replace(bindings)
-        output = shaderlift.compile(shader, target, profile=profile, runtime=runtime, bindings=bindings)
+        output = compile(shader, runtime=runtime, bindings=bindings)
         if runtime.last_before_raster and _draws_sizeless_points(job, output.reflection):
             # The guest falls back on its default size, but a host wants the shader to write one.
             runtime, bindings = replace(runtime, point_size=1.0), before
-            output = shaderlift.compile(shader, target, profile=profile, runtime=runtime, bindings=bindings)
+            output = compile(shader, runtime=runtime, bindings=bindings)
         outputs.append(Compiled(output.code, output.reflection))
     return outputs
 

@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing
 
 from shaderlift.containers.job import Dispatch, Job
 from shaderlift.model import ShaderError
+from shaderlift.model.names import Target
 from shaderlift.runtime.device import Device
 from shaderlift.runtime.pipeline import Compiled
 from shaderlift.runtime.resources import resolve
@@ -16,24 +17,28 @@ from shaderlift.runtime.vulkan.buffers import Buffer, GuestBuffers
 from shaderlift.runtime.vulkan.compute import record_dispatch
 from shaderlift.runtime.vulkan.context import Context, Submission
 from shaderlift.runtime.vulkan.descriptors import bind
+from shaderlift.runtime.vulkan.glslang import Glslang
 from shaderlift.runtime.vulkan.graphics import record_draw
 from shaderlift.runtime.vulkan.instance import Instance
 from shaderlift.runtime.vulkan.textures import Textures
 
 
 class VulkanDevice(Device):
-    target = "spirv"
+    dialect = "vulkan"
 
-    def __init__(self, choice: int | str | None, validate: bool) -> None:
+    def __init__(self, choice: int | str | None, target: Target, validate: bool) -> None:
+        self.target = target
         with ExitStack() as on_failure:
             self._instance = on_failure.enter_context(closing(Instance(validate)))
             self._physical = self._instance.choose(choice)
             self._context: Context | None = None
             features = self._connect().features
+            on_failure.callback(self._disconnect)
+            self.name = features.name
+            self.profile = features.profile()
+            self._glslang = Glslang(self.profile.spirv_version) if target == "glsl" else None
             self._open = True
             on_failure.pop_all()
-        self.name = features.name
-        self.profile = features.profile()
 
     def close(self) -> None:
         if self._open:
@@ -54,9 +59,16 @@ class VulkanDevice(Device):
             self._context.close()
             self._context = None
 
+    def _as_spirv(self, output: Compiled) -> Compiled:
+        code, reflection = output
+        if self._glslang and reflection.target == "glsl" and isinstance(code, str):
+            return Compiled(self._glslang.compile(code, reflection.stage), reflection)
+        return output
+
     def _execute(self, job: Job, outputs: Sequence[Compiled]) -> dict[str, bytes]:
         if not self._open:
             raise ShaderError("the device has been closed")
+        outputs = list(map(self._as_spirv, outputs))
         try:
             with closing(Submission(self._connect())) as work:
                 return _run(work, job, outputs)
