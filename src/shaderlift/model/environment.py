@@ -31,7 +31,7 @@ class Environment(Protocol):
         """The 32-bit word at a byte offset of a constant bank."""
 
     def texture(self, handle: int) -> TextureInfo | None:
-        """The texture or storage image that a handle names."""
+        """The texture or storage image that a Maxwell handle names."""
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,12 @@ VERSION = 1
 
 @dataclass(frozen=True)
 class Source:
-    """Where the guest keeps a word at launch: a byte offset in a constant bank."""
+    """Where the guest keeps a word at launch: a byte offset in a constant bank, or an address in bank -1."""
 
     bank: int
     offset: int
+    path: tuple[int, ...] = ()
+    """Leads on from there: each step is added to the 48-bit pointer at the place reached so far."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +30,10 @@ class ConstantBuffer:
     size: int
     data: bytes | None = None
     """The contents, if the shader's container fixes them."""
+    address: Source | None = None
+    """If given, the buffer holds the guest memory at the 48-bit pointer there, and `bank` is only a label."""
+    descriptor: bool = False
+    """`address` is a GCN buffer descriptor, and zeros follow its range."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +48,9 @@ class StorageBuffer:
     address: Source
     size: Source | None
     written: bool
+    descriptor: bool = False
+    """`address` is a GCN buffer descriptor, and its range is wanted. If there is a "buffer_start" parameter,
+    the binding may start below the base, at a multiple of 16."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,8 +63,11 @@ class Texture:
     shadow: bool
     multisample: bool
     handle: Source
+    """For GCN, an image descriptor, which gives the view its first level, first layer and swizzle."""
     sampler: Source | None = None
-    """A second word, to be ORed into the handle."""
+    """For Maxwell, a second word, to be ORed into the handle. For GCN, a sampler descriptor."""
+    sampler_words: tuple[int, ...] | None = None
+    """A GCN sampler descriptor that the code builds."""
     count: int = 1
     stride: int = 4
 
@@ -72,6 +84,7 @@ class Image:
     read: bool
     written: bool
     handle: Source
+    """For GCN, an image descriptor, which gives the view its level and first layer, but no swizzle."""
     count: int = 1
     stride: int = 4
 

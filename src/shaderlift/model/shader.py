@@ -9,10 +9,20 @@ from shaderlift.model.environment import Environment, Snapshot
 from shaderlift.model.names import Arch, Stage
 from shaderlift.model.runtime_info import RuntimeInfo
 
+USER_SGPR_WORDS = {
+    "scratch_buffer": 4,
+    "dispatch": 2,
+    "queue": 2,
+    "arguments": 2,
+    "dispatch_id": 2,
+    "flat_scratch": 2,
+    "scratch_size": 1,
+}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Abi:
-    """Where the guest's driver keeps things in Maxwell's constant banks. Offsets are in bytes."""
+    """Where the guest's driver keeps things: in Maxwell's banks, by byte offset, or in GCN's user SGPRs."""
 
     texture_bank: int = 0
     """The bank in which texture and surface instructions name their handles."""
@@ -22,6 +32,8 @@ class Abi:
     """Offsets in bank 0 of the low and high word of the generic address of shared memory."""
     local_window: tuple[int, int] | None = None
     """The same for local memory."""
+    user_sgprs: tuple[str, ...] = ()
+    """What the user SGPRs of an HSA kernel hold, in order. `USER_SGPR_WORDS` has the names and sizes."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +46,8 @@ class Shader:
     """Maxwell graphics code starts with its program header. If empty, it is read from the environment."""
     address: int = 0
     """The guest address of the first byte of `code`."""
+    entry: int = 0
+    """GCN: the offset in `code` of the first instruction."""
     name: str = "main"
     file: str | None = None
     environment: Environment = field(default_factory=Snapshot)
@@ -50,3 +64,9 @@ class Shader:
     """For graphics stages, the program header's figure counts if it is larger."""
     vertex_a: Shader | None = None
     """Maxwell's optional first vertex program, which runs before this one."""
+    registers: Mapping[str, int] = field(default_factory=dict)
+    """GCN's hardware registers by name, such as "SPI_PS_INPUT_ENA"."""
+    user_data: tuple[int, ...] | None = None
+    """GCN's user SGPRs, if they are known. At run time they are constant bank 0."""
+    copy_shader: Shader | None = None
+    """The program that exports what a GCN geometry shader emits. Its stage is "vertex"."""
