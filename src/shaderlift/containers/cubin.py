@@ -15,9 +15,10 @@ from shaderlift.model import Abi, Shader, ShaderError, Snapshot
 _ABI = Abi(shared_window=(0, 0x100), local_window=(4, 0x104))
 _BLOCK_AND_GRID, _STACK_TOP, _PARAMETERS = 8, 0x20, 0x140
 
-# Guest addresses that a driver would choose. A 32-bit module sees their low words.
+# Guest addresses that a driver would choose. A 32-bit module sees their low words, and code for sm_50
+# and sm_52 takes the windows' high words to be 0.
 WINDOW_BYTES = 1 << 24
-SHARED_WINDOW, LOCAL_WINDOW = 0x7FF0_FE00_0000, 0x7FF0_FF00_0000
+SHARED_WINDOW, LOCAL_WINDOW = 0xFE00_0000, 0xFF00_0000
 _MODULE_DATA = 0x7FE0_8000_0000
 
 _BANKS, _COMPILER_BANK = 18, 2

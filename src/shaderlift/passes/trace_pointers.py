@@ -79,33 +79,53 @@ class _Origins:
         self._fn: Final = fn
         self._known = zeros(fn.size)
         self._visited_by = zeros(fn.size)
+        self._bare = zeros(fn.size)
 
     def of(self, high: Value) -> i64:
         if self._known[high] != _UNSEEN:
             return self._known[high]
         fn = self._fn
         origin: i64 = _INDEX
-        stack = vec[Value]([high], capacity=16)
+        stack, sums = vec[Value]([high], capacity=16), vec[Value](capacity=16)
+        merges = False
         while len(stack) and origin != _UNKNOWN:
             stack, value = pop(stack)
             if self._visited_by[value] == high:
                 continue
             self._visited_by[value] = high
-            opcode = fn.opcode(value)
-            if self._known[value] != _UNSEEN:
-                origin = _join(origin, self._known[value])
-            elif opcode == op.PHI or opcode == op.IADD or opcode == op.SELECT or opcode == op.BITCAST:
-                for index in range(1 if opcode == op.SELECT else 0, fn.arg_count(value)):
+            self._bare[value] = 0
+            if self._known[value] == _UNSEEN and _combines(fn, value):
+                sums = append(sums, value)
+                merges = merges or _merges(fn, value)
+                for index in range(_first_term(fn, value), _end_of_terms(fn, value)):
                     stack = append(stack, fn.arg(value, index))
-            elif opcode == op.ISUB:
                 # What is subtracted is not the pointer, and must not be one.
-                stack = append(stack, fn.arg(value, 0))
-                if self._term(fn.arg(value, 1)) != _INDEX:
+                if fn.opcode(value) == op.ISUB and self._term(fn.arg(value, 1)) != _INDEX:
                     origin = _UNKNOWN
             else:
-                origin = _join(origin, self._term(value))
+                term = self._known[value] or self._term(value)
+                self._bare[value] = 1 if term == _INDEX and fn.opcode(value) != op.UNDEFINED else 0
+                origin = _join(origin, term)
+        if merges and origin >= _FIRST_PLACE and self._may_be_bare(high, sums):
+            origin = _UNKNOWN
         self._known[high] = origin
         return origin
+
+    def _may_be_bare(self, high: Value, sums: vec[Value]) -> bool:
+        """Whether some path gives a sum without the pointer: an address in a window, say."""
+        fn, bare = self._fn, self._bare
+        changed = True
+        while changed:
+            changed = False
+            for value in sums[::-1]:
+                count: i64 = 0
+                first, end = _first_term(fn, value), _end_of_terms(fn, value)
+                for index in range(first, end):
+                    count += bare[fn.arg(value, index)]
+                if not bare[value] and count >= (1 if _merges(fn, value) else end - first):
+                    bare[value] = 1
+                    changed = True
+        return bare[high] != 0
 
     def _term(self, value: Value) -> i64:
         fn = self._fn
@@ -121,6 +141,22 @@ class _Origins:
             first, last = fn.opcode(fn.arg(value, 0)), fn.opcode(fn.arg(value, fn.arg_count(value) - 1))
             return _INDEX if _scales(first) and _scales(last) else _UNKNOWN
         return _INDEX if _scales(opcode) or opcode == op.UNDEFINED else _UNKNOWN
+
+
+def _merges(fn: Function, value: Value) -> bool:
+    return fn.opcode(value) == op.PHI or fn.opcode(value) == op.SELECT
+
+
+def _combines(fn: Function, value: Value) -> bool:
+    return _merges(fn, value) or fn.opcode(value) in (op.IADD, op.ISUB, op.BITCAST)
+
+
+def _first_term(fn: Function, value: Value) -> i64:
+    return 1 if fn.opcode(value) == op.SELECT else 0
+
+
+def _end_of_terms(fn: Function, value: Value) -> i64:
+    return 1 if fn.opcode(value) == op.ISUB else fn.arg_count(value)
 
 
 def _scales(opcode: i64) -> bool:

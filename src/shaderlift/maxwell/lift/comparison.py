@@ -6,7 +6,7 @@ from mypy_extensions import i64
 
 from shaderlift.ir import opcodes as op
 from shaderlift.ir.builder import Builder
-from shaderlift.ir.handles import Value
+from shaderlift.ir.handles import NONE, Value
 from shaderlift.ir.types import BOOL, F32
 from shaderlift.maxwell.isa import fields as f
 from shaderlift.maxwell.lift import bits, flags, floating
@@ -71,8 +71,9 @@ def _float_truth(m: Machine) -> Value:
     return compare_floats(m.ir, m.get(f.COMPARE), a, floating.flush_if_asked(m, floating.source_b(m, type)))
 
 
-def _predicate_truth(m: Machine) -> Value:
-    return bits.logic(m.ir, m.get(f.LOGIC_OP), m.predicate(f.PB, f.PB_NOT), m.predicate(f.PC, f.PC_NOT))
+def _predicate_truth(m: Machine, negate_first: bool) -> Value:
+    first = m.ir.not_if(negate_first, m.predicate(f.PB, f.PB_NOT))
+    return bits.logic(m.ir, m.get(f.LOGIC_OP), first, m.predicate(f.PC, f.PC_NOT))
 
 
 def combined(m: Machine, truth: Value) -> Value:
@@ -81,13 +82,13 @@ def combined(m: Machine, truth: Value) -> Value:
     return bits.logic(m.ir, m.get(f.BOOL_OP), truth, m.pa())
 
 
-def set_result(m: Machine, truth: Value) -> None:
-    """To two predicates, the second from the negation; or to a register, as a mask or a float."""
+def set_result(m: Machine, truth: Value, opposite: Value = NONE) -> None:
+    """To two predicates, the second from the opposite truth; or to a register, as a mask or a float."""
     ir = m.ir
     result = combined(m, truth)
     if m.encoding.has(f.PD):
         if m.get(f.PD2) != PT:
-            m.set_predicate(f.PD2, combined(m, ir.not_(truth)))
+            m.set_predicate(f.PD2, combined(m, opposite or ir.not_(truth)))
         m.set_predicate(f.PD, result)
         return
     as_float, false = m.flag(f.BOOL_FLOAT), ir.boolean(False)
@@ -105,7 +106,7 @@ def fset(m: Machine) -> None:
 
 
 def pset(m: Machine) -> None:
-    set_result(m, _predicate_truth(m))
+    set_result(m, _predicate_truth(m, False), _predicate_truth(m, True))
 
 
 def cset(m: Machine) -> None:

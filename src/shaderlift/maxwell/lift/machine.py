@@ -9,7 +9,7 @@ from shaderlift.ir.builder import Builder
 from shaderlift.ir.handles import NONE, Value
 from shaderlift.ir.program import Program
 from shaderlift.ir.ssa import Ssa
-from shaderlift.ir.types import BOOL, F32, F64, U32
+from shaderlift.ir.types import BOOL, F32, U32
 from shaderlift.maxwell.code import Code
 from shaderlift.maxwell.header import Header
 from shaderlift.maxwell.isa import encoding as kinds
@@ -174,10 +174,7 @@ class Machine:
             # At an odd word, that word is the high half, as an immediate is.
             low = ir.u32(0) if offset & 4 else self.constant(bank, ir.u32(offset))
             return ir.pack(type, low, self.constant(bank, ir.u32(offset | 4)))
-        bits = ir.u32(self.get(immediate))
-        return (
-            ir.pack(type, ir.u32(0), bits) if type == F64 else ir.pack(type, bits, ir.sar(bits, ir.u32(31)))
-        )
+        return ir.pack(type, ir.u32(0), ir.u32(self.get(immediate)))
 
     def set_d(self, value: Value) -> None:
         type = self.fn.type(value)

@@ -69,7 +69,8 @@ def _finish(m: Machine, value: Value) -> None:
     elif second == _ACCUMULATE:
         result = ir.iadd(result, m.c())
     elif second != _NOTHING:
-        result = ir.low(ir.apply(op.SMIN if second == _MINIMUM else op.SMAX, value, widen(ir, m.c(), signed)))
+        least, greatest = (op.SMIN, op.SMAX) if signed else (op.UMIN, op.UMAX)
+        result = ir.apply(least if second == _MINIMUM else greatest, result, m.c())
     flags.set_integer(m, result)
 
 
