@@ -174,13 +174,14 @@ FMAX: Final = _float("fmax", "F F -> F", lambda k: floats.extreme(k.a, k.b, k.wi
 SATURATE: Final = _float("saturate", "F -> F", lambda k: floats.saturate(k.a, k.width))  # NaN gives 0
 FLUSH: Final = _float("flush", "f32 -> f32", lambda k: floats.flush(k.a, 32))
 FROUND: Final = _float("fround", "F -> F", lambda k: floats.round_to_integral(k.a, k.width, k.imm))
-FNEG: Final = _row("fneg", "F -> F", 0, lambda k: k.a ^ 1 << (k.width - 1))
-FABS: Final = _row("fabs", "F -> F", 0, lambda k: k.a & ~(1 << (k.width - 1)))
+FNEG: Final = _row("fneg", "F -> F", FLOAT_MODES, lambda k: k.a ^ 1 << (k.width - 1))
+FABS: Final = _row("fabs", "F -> F", FLOAT_MODES, lambda k: k.a & ~(1 << (k.width - 1)))
 
-FEQ: Final = _row("feq", "F F -> bool", COMMUTES, lambda k: k.float(k.a) == k.float(k.b))
-FNE: Final = _row("fne", "F F -> bool", COMMUTES, lambda k: k.float(k.a) != k.float(k.b))  # true for NaN
-FLT: Final = _row("flt", "F F -> bool", 0, lambda k: k.float(k.a) < k.float(k.b))
-FLE: Final = _row("fle", "F F -> bool", 0, lambda k: k.float(k.a) <= k.float(k.b))
+# Only FNE is true for NaN.
+FEQ: Final = _row("feq", "F F -> bool", COMMUTES | FLOAT_MODES, lambda k: k.float(k.a) == k.float(k.b))
+FNE: Final = _row("fne", "F F -> bool", COMMUTES | FLOAT_MODES, lambda k: k.float(k.a) != k.float(k.b))
+FLT: Final = _row("flt", "F F -> bool", FLOAT_MODES, lambda k: k.float(k.a) < k.float(k.b))
+FLE: Final = _row("fle", "F F -> bool", FLOAT_MODES, lambda k: k.float(k.a) <= k.float(k.b))
 IS_NAN: Final = _row("is_nan", "F -> bool", 0, lambda k: k.float(k.a) != k.float(k.a))
 
 # The hardware functions are as precise as the host makes them, so they are never folded.

@@ -10,10 +10,12 @@ from shaderlift.passes.dead_code import remove_dead_code
 from shaderlift.passes.expand_passthrough import expand_passthrough
 from shaderlift.passes.finish_vertices import finish_vertices
 from shaderlift.passes.fit_wave import fit_wave
+from shaderlift.passes.floats.lower import lower_floats
 from shaderlift.passes.fold_perspective import fold_perspective
 from shaderlift.passes.lower_accesses import lower_accesses
 from shaderlift.passes.lower_atomics import lower_atomics
 from shaderlift.passes.lower_demote import lower_demote
+from shaderlift.passes.lower_int64 import lower_int64
 from shaderlift.passes.lower_interface import lower_interface
 from shaderlift.passes.lower_pointers import lower_pointers
 from shaderlift.passes.lower_texel_offsets import lower_texel_offsets
@@ -45,6 +47,8 @@ PASSES: Final[tuple[Pass, ...]] = (
     lower_atomics,
     lower_demote,
     fit_wave,
+    lower_floats,
+    lower_int64,
     # Ready to emit.
     simplify,
     remove_dead_code,
