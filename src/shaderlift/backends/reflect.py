@@ -114,6 +114,7 @@ def _varyings(program: Program, masks: vec[i64], output: bool) -> tuple[model.Va
             number_type=program.number_type(variable, output),
             interpolation="smooth" if output else program.interpolation.get(variable, "smooth"),
             patch=variable >= v.PATCH,
+            length=program.length_of(variable, output),
         )
         for variable in range(v.POSITION)
         if masks[variable]

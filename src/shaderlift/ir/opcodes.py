@@ -33,6 +33,7 @@ STORAGE_IMAGE: Final = 1 << 8
 INTERFACE: Final = 1 << 9
 FRAGMENT: Final = 1 << 10
 CONSTANTS: Final = 1 << 11
+ORDERING: Final = 1 << 14
 
 
 class Constants(NamedTuple):
@@ -212,7 +213,7 @@ STORE: Final = _row("store", "u32 u32? t -> void", WRITES | MEMORY, fields=attri
 # address, high word, value, the value that compare_exchange expects
 ATOMIC: Final = _row("atomic", "u32 u32? I I? -> I", WRITES | MEMORY, fields=attributes.OF_MEMORY)
 BARRIER: Final = _row("barrier", "-> void", WRITES)  # also orders the group's memory and patch outputs
-FENCE: Final = _row("fence", "-> void", WRITES, fields=attributes.OF_FENCES)
+FENCE: Final = _row("fence", "-> void", WRITES | ORDERING, fields=attributes.OF_FENCES)
 CLOCK: Final = _row("clock", "-> u32x2", READS)
 
 # The guest's wave. `fit_wave` turns these into the host's operations below them.

@@ -18,7 +18,8 @@ PARAMETER_BANK: Final = 31
 ADDRESS_TABLE: Final = -1
 BANK_BYTES: Final = 0x10000
 MAX_PATCH_VERTICES: Final = 32
-_LAST_PATCH_LOCATION: Final = 29
+PATCH_LOCATIONS: Final = 30  # that every host has for per-patch and per-vertex variables together
+_ROOMY_LOCATIONS: Final = 28  # whole vectors that leave room for the built-ins in 128 components
 
 VERTICES_OF: Final = {"points": 1, "lines": 2, "lines_adjacency": 4, "triangles": 3, "triangles_adjacency": 6}
 
@@ -116,9 +117,24 @@ class Program:
             return self.runtime.target_types.get(variable, "float")
         return "float"
 
+    def length_of(self, variable: i64, output: bool) -> i64:
+        """How many components the host is told that a variable has."""
+        usage = self.usage
+        if variable == variables.CLIP_DISTANCE:
+            return int((usage.outputs if output else usage.inputs)[variable]).bit_length()
+        if variables.is_builtin(variable) or self.stage == ("fragment" if output else "vertex"):
+            return variables.LENGTHS[variable]
+        if not output and self.runtime.previous_outputs is not None:
+            for varying in self.runtime.previous_outputs:
+                if variable == (variables.PATCH if varying.patch else variables.GENERIC) + varying.location:
+                    return varying.length
+        if (usage.output_locations if output else usage.input_locations) <= _ROOMY_LOCATIONS:
+            return 4
+        return int((usage.outputs if output else usage.inputs)[variable]).bit_length()
+
     def location_of(self, variable: i64) -> i64:
         """The host has one range of locations, so per-patch variables count down from its end."""
-        return variable if variable < variables.PATCH else _LAST_PATCH_LOCATION - (variable - variables.PATCH)
+        return variable if variable < variables.PATCH else PATCH_LOCATIONS - 1 - (variable - variables.PATCH)
 
     def vertices_with(self, variable: i64, output: bool) -> i64:
         """How many copies of a variable the shader can reach, or 0 if it has only its own."""

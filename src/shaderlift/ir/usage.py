@@ -17,6 +17,8 @@ class Usage:
         # For each variable, a bit for each component.
         self.inputs = zeros(variables.COUNT)
         self.outputs = zeros(variables.COUNT)
+        self.input_locations: i64 = 0  # how many user-defined variables
+        self.output_locations: i64 = 0
         self.written_buffers: set[int] = set()
         self.writes_anywhere = False  # through a device address
         self.read_images: set[int] = set()

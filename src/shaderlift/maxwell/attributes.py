@@ -8,7 +8,7 @@ from mypy_extensions import i64
 from shaderlift.ir import variables as v
 
 NO_SLOT: Final = -1
-POSITION_W: Final = 0x7C
+FIRST_PATCH: Final = 0x20
 FIRST_GENERIC: Final = 0x80
 SPACE_BYTES: Final = 0x400
 
@@ -47,7 +47,7 @@ _PATCH: Final = _layout(
     [
         (0x00, v.TESS_OUTER, 4),
         (0x10, v.TESS_INNER, 2),
-        *[(0x20 + 16 * location, v.PATCH + location, 4) for location in range(30)],
+        *[(FIRST_PATCH + 16 * location, v.PATCH + location, 4) for location in range(30)],
     ]
 )
 

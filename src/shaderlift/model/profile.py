@@ -50,6 +50,10 @@ class Profile:
     """Also geometry streams."""
     shader_clock: bool = True
 
+    fences_stall: bool = False
+    """A bug of lavapipe 22: it takes a fence for a barrier, and ends the invocations that pass more of
+    them than the first does. Its memory is ordered anyway, so fences are left out."""
+
     @staticmethod
     def preset(name: str) -> Profile:
         """One of "desktop" (the default), "nvidia", "lavapipe" and "minimal" (any Vulkan 1.1 device)."""
@@ -69,6 +73,7 @@ def _presets() -> dict[str, Profile]:
         typeless_image_loads=False,
         descriptor_indexing=False,
         sparse_residency=False,
+        fences_stall=True,
         lod_clamp=False,
     )
     return {
@@ -92,5 +97,6 @@ def _presets() -> dict[str, Profile]:
             vertex_layer_viewport=False,
             transform_feedback=False,
             shader_clock=False,
+            fences_stall=False,
         ),
     }

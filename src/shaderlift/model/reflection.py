@@ -102,7 +102,7 @@ class Parameter:
 
 @dataclass(frozen=True, kw_only=True)
 class Varying:
-    """A user-defined input or output of four components: an attribute, a varying or a colour target."""
+    """A user-defined input or output: an attribute, a varying or a colour target."""
 
     location: int
     components: int
@@ -110,6 +110,8 @@ class Varying:
     number_type: NumberType = "float"
     interpolation: Interpolation = "smooth"
     patch: bool = False
+    length: int = 4
+    """Of the declared vector. It is shorter only in an interface that would not otherwise fit the host."""
 
 
 @dataclass(frozen=True, kw_only=True)

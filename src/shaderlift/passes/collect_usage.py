@@ -10,6 +10,7 @@ from shaderlift.ir.handles import Value
 from shaderlift.ir.known_bits import possible_bits
 from shaderlift.ir.program import BANK_BYTES, Program
 from shaderlift.ir.usage import Usage
+from shaderlift.model import ShaderError
 
 
 def collect_usage(program: Program) -> None:
@@ -31,8 +32,7 @@ def collect_usage(program: Program) -> None:
                 _require(program, value, program.profile.transform_feedback, "geometry streams")
                 usage.streams = True
         elif flags & op.INTERFACE:
-            masks = usage.outputs if opcode == op.SET_OUTPUT or opcode == op.OUTPUT else usage.inputs
-            masks[v.variable_of(imm)] |= 1 << v.component_of(imm)
+            _note_variable(usage, imm, opcode == op.SET_OUTPUT or opcode == op.OUTPUT)
         elif flags & op.MEMORY:
             _note_memory(usage, opcode, imm)
         elif flags & (op.STORAGE_IMAGE | op.SAMPLED):
@@ -43,13 +43,32 @@ def collect_usage(program: Program) -> None:
             _require(program, value, program.profile.shader_clock, "clock")
         elif opcode == op.UNKNOWN:
             raise program.error(value, "the shader uses a result of this instruction that is not known")
+    if program.stage == "tess_control" or program.stage == "tess_eval":
+        _check_locations(program)
     for variable in program.passthrough or ():
         usage.inputs[variable] = (1 << v.LENGTHS[variable]) - 1
+
+
+def _check_locations(program: Program) -> None:
+    masks = program.usage.outputs if program.stage == "tess_control" else program.usage.inputs
+    for variable in range(v.PATCH, v.POSITION):
+        if masks[variable] and masks[program.location_of(variable)]:
+            raise ShaderError("a patch and its vertices need more than 30 locations between them")
 
 
 def _require(program: Program, value: Value, available: bool, feature: str) -> None:
     if not available:
         raise program.error(value, f"the host has no {feature}")
+
+
+def _note_variable(usage: Usage, slot: i64, output: bool) -> None:
+    masks, variable = usage.outputs if output else usage.inputs, v.variable_of(slot)
+    if not masks[variable] and not v.is_builtin(variable):
+        if output:
+            usage.output_locations += 1
+        else:
+            usage.input_locations += 1
+    masks[variable] |= 1 << v.component_of(slot)
 
 
 def _note_memory(usage: Usage, opcode: i64, imm: i64) -> None:

@@ -7,6 +7,7 @@ from shaderlift.ir.program import Program
 from shaderlift.passes.alpha_test import alpha_test
 from shaderlift.passes.collect_usage import collect_usage
 from shaderlift.passes.dead_code import remove_dead_code
+from shaderlift.passes.drop_fences import drop_fences
 from shaderlift.passes.expand_passthrough import expand_passthrough
 from shaderlift.passes.finish_vertices import finish_vertices
 from shaderlift.passes.fit_wave import fit_wave
@@ -45,6 +46,7 @@ PASSES: Final[tuple[Pass, ...]] = (
     # What the host lacks.
     lower_accesses,
     lower_atomics,
+    drop_fences,
     lower_demote,
     fit_wave,
     lower_floats,

@@ -35,17 +35,22 @@ class Device(ABC):
         try:
             for output in outputs:
                 for feature in output.reflection.features:
-                    if not getattr(self.profile, feature):
+                    if not self.has(feature):
                         raise ShaderError(f"the code needs {feature}, which {self.name} lacks")
             return self._execute(job, outputs)
         except ShaderError as error:
             error.file = error.file or job.file
             raise
 
+    def has(self, feature: str) -> bool:
+        """Whether code that relies on this field of `Profile` can run."""
+        return bool(getattr(self.profile, feature))
+
     def restrict(self, profile: Profile) -> Profile:
         """The profile without what this device lacks."""
         own = self.profile
         lacking: dict[str, Any] = {f.name: False for f in fields(own) if getattr(own, f.name) is False}
+        lacking["fences_stall"] = own.fences_stall
         return replace(
             profile,
             spirv_version=min(profile.spirv_version, own.spirv_version),

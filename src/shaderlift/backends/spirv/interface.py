@@ -2,7 +2,6 @@
 
 from typing import Final
 
-from librt.vecs import vec
 from mypy_extensions import i64
 
 from shaderlift.backends.spirv.emitter import INTERFACE_KEYS, OTHER_KEYS, Emitter
@@ -12,6 +11,10 @@ from shaderlift.ir import variables as v
 from shaderlift.ir.handles import Value
 from shaderlift.ir.types import U32
 from shaderlift.spirv import spv
+
+_CAPTURE_KEYS: Final = INTERFACE_KEYS | 1 << 28
+_LONE_KEYS: Final = INTERFACE_KEYS | 2 << 28
+_SCALAR_KEYS: Final = INTERFACE_KEYS | 3 << 28
 
 _BUILTINS: Final = {
     v.POSITION: spv.BuiltInPosition,
@@ -62,9 +65,7 @@ def declare(e: Emitter, variable: i64, output: bool) -> i64:
     if id:
         return id
     module, program = e.module, e.program
-    type, length = _element_type(e, variable, output), v.LENGTHS[variable]
-    if variable == v.CLIP_DISTANCE:
-        length = int((program.usage.outputs if output else program.usage.inputs)[variable]).bit_length()
+    type, length = _element_type(e, variable, output), program.length_of(variable, output)
     if _is_array(variable):
         type = module.type_array(type, e.u32(length))
     elif length > 1:
@@ -72,6 +73,8 @@ def declare(e: Emitter, variable: i64, output: bool) -> i64:
     vertices = program.vertices_with(variable, output)
     id = e.variable(module.type_array(type, e.u32(vertices)) if vertices else type, _storage_class(output))
     e.declared.put(key, id)
+    if length == 1 and not _is_array(variable):
+        e.declared.put(_SCALAR_KEYS | id, 1)
 
     if v.is_builtin(variable):
         module.decorate(id, spv.DecorationBuiltIn, _BUILTINS[variable])
@@ -122,7 +125,7 @@ def _enable_builtin(e: Emitter, variable: i64, output: bool) -> None:
 
 def _captured(e: Emitter, slot: i64) -> i64:
     """The scalar output that carries one word to transform feedback."""
-    key = INTERFACE_KEYS | 1 << 16 | slot
+    key = _CAPTURE_KEYS | slot
     if not e.declared.get(key):
         module, capture = e.module, e.program.runtime.captures[e.program.captures.index(slot)]
         id = e.variable(e.type(types.F32), spv.StorageClassOutput)
@@ -142,7 +145,7 @@ def _pointer(e: Emitter, slot: i64, output: bool, vertex: i64) -> i64:
     if output and e.program.captures and slot in e.program.captures:
         return _captured(e, slot)
     id = declare(e, variable, output)
-    component = e.u32(v.component_of(slot)) if v.LENGTHS[variable] > 1 or _is_array(variable) else 0
+    component = 0 if e.declared.get(_SCALAR_KEYS | id) else e.u32(v.component_of(slot))
     if not vertex and not component:
         return id
     type = e.module.type_pointer(_storage_class(output), _element_type(e, variable, output))
@@ -160,7 +163,7 @@ def _load(e: Emitter, slot: i64, output: bool, vertex: i64) -> i64:
 
 def lone_builtin(e: Emitter, builtin: i64, type: i64) -> i64:
     """Loads an input that the IR has no variable for."""
-    key = INTERFACE_KEYS | 2 << 16 | builtin
+    key = _LONE_KEYS | builtin
     if not e.declared.get(key):
         e.declared.put(key, e.variable(e.type(type), spv.StorageClassInput))
         e.module.decorate(e.declared.get(key), spv.DecorationBuiltIn, builtin)
@@ -212,11 +215,8 @@ def emit_interface(e: Emitter, value: Value) -> i64:
 def _interpolate(e: Emitter, value: Value) -> i64:
     fn, module = e.fn, e.module
     module.capability(spv.CapabilityInterpolationFunction)
-    variable, vector = declare(e, v.variable_of(fn.imm(value)), False), e.type(types.F32X4)
+    slot, single = fn.imm(value), e.type(types.F32)
+    pointer = _pointer(e, slot, False, 0)
     if fn.opcode(value) == op.AT_CENTROID:
-        whole = module.glsl1(spv.GLSLstd450InterpolateAtCentroid, vector, variable)
-    else:
-        whole = module.glsl2(spv.GLSLstd450InterpolateAtOffset, vector, variable, e.arg(value, 0))
-    return module.op(
-        spv.OpCompositeExtract, e.type(types.F32), vec[i64]([whole, v.component_of(fn.imm(value))])
-    )
+        return module.glsl1(spv.GLSLstd450InterpolateAtCentroid, single, pointer)
+    return module.glsl2(spv.GLSLstd450InterpolateAtOffset, single, pointer, e.arg(value, 0))

@@ -14,6 +14,8 @@ from shaderlift.maxwell.isa import fields as f
 from shaderlift.maxwell.lift.machine import RZ, Machine
 from shaderlift.maxwell.lift.warp import lane
 
+_USUAL_PATCH_LOCATIONS: Final = 8
+
 
 def slot_at(m: Machine, address: i64) -> i64:
     patch = m.flag(f.PATCH)
@@ -36,17 +38,24 @@ def computed_address(m: Machine, word: i64) -> Value:
 
 def candidates(m: Machine, address: Value, output: bool) -> list[int]:
     """The declared attributes that a computed address can name."""
-    declared, possible = m.header(), possible_bits(m.fn, address)
+    declared, possible, patch = m.header(), possible_bits(m.fn, address), m.flag(f.PATCH)
+    end = attributes.FIRST_PATCH + 16 * _patch_locations(m) if patch else header.MAPPED_BYTES
     found: list[int] = []
-    for option in range(0, header.MAPPED_BYTES, 4):
-        if option & ~possible or attributes.slot_at(option, m.flag(f.PATCH)) == attributes.NO_SLOT:
-            continue
-        if m.flag(f.PATCH):
-            if option < 4 * declared.patch_words() or m.program.stage == "tess_eval":
+    for option in range(0, end, 4):
+        if not option & ~possible and attributes.slot_at(option, patch) != attributes.NO_SLOT:
+            if patch or (declared.writes(option) if output else declared.reads(option)):
                 found.append(option)
-        elif declared.writes(option) if output else declared.reads(option):
-            found.append(option)
     return found
+
+
+def _patch_locations(m: Machine) -> int:
+    if m.program.stage == "tess_control":
+        return max(0, (4 * m.header().patch_words() - attributes.FIRST_PATCH + 15) // 16)
+    previous = m.program.runtime.previous_outputs
+    if previous is None:
+        m.program.assume(f"a patch has at most {_USUAL_PATCH_LOCATIONS} locations of its own")
+        return _USUAL_PATCH_LOCATIONS
+    return max([varying.location + 1 for varying in previous if varying.patch], default=0)
 
 
 def _vertex(m: Machine, variable: i64) -> Value:

@@ -27,7 +27,7 @@ _SUBGROUP_OPERATIONS = (
     | vk.VK_SUBGROUP_FEATURE_BALLOT_BIT
     | vk.VK_SUBGROUP_FEATURE_SHUFFLE_BIT
 )
-_NVIDIA = 0x10DE
+_NVIDIA, _MESA = 0x10DE, 0x10005
 
 
 class Features:
@@ -94,6 +94,7 @@ class Features:
             sparse_residency=has("shaderResourceResidency"),
             lod_clamp=has("shaderResourceMinLod"),
             vertex_layer_viewport="VK_EXT_shader_viewport_index_layer" in self.extensions,
+            fences_stall=self._properties.properties.vendorID == _MESA,
             viewport_mask="VK_NV_viewport_array2" in self.extensions,
             geometry_passthrough="VK_NV_geometry_shader_passthrough" in self.extensions,
             transform_feedback=has("transformFeedback", "geometryStreams"),
