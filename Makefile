@@ -8,8 +8,9 @@ COMPILED := .venv-compiled
 SOURCES := $(shell find src/shaderlift -name __pycache__ -prune -o -print)
 
 VULKAN_PACKAGES := libvulkan1 mesa-vulkan-drivers
+GPU_PACKAGES := libvulkan1 libegl1 libopengl0 glslang-tools
 TEST_PACKAGES := $(VULKAN_PACKAGES) vulkan-validationlayers spirv-tools glslang-tools \
-	libegl1 libopengl0 libgl1-mesa-dri
+	libegl1 libegl-mesa0 libopengl0 libgl1-mesa-dri
 
 # Each expands to nothing when $(PYTHON) and the machine already have what it provides.
 unless = $(shell { $(1); } >/dev/null 2>&1 || echo $(2))
@@ -17,7 +18,7 @@ VENV_PACKAGES = $(call unless,$(PYTHON) -c 'import ensurepip',python3-venv)
 COMPILER_PACKAGES = gcc libc6-dev \
 	$(call unless,test -f "$$($(PYTHON) -c 'import sysconfig as s; print(s.get_path("include"))')/Python.h",python3-dev)
 
-.PHONY: test lint demo clean demo-packages test-packages
+.PHONY: test lint demo gpu clean demo-packages test-packages
 .NOTPARALLEL:
 
 test: test-packages lint $(COMPILED)/installed
@@ -32,6 +33,11 @@ lint: $(PURE)/installed
 
 demo: demo-packages $(PURE)/installed
 	$(PURE)/bin/shaderlift run --target spirv --out build/demo examples/*.json
+
+# Needs an NVIDIA GPU with its driver, and the conformance suites in ../shared.
+gpu: $(PURE)/installed
+	@tools/apt_install.sh $(GPU_PACKAGES)
+	PATH="$(CURDIR)/$(PURE)/bin:$$PATH" tools/check_gpu.sh
 
 clean:
 	rm -rf build $(PURE) $(COMPILED)

@@ -92,7 +92,7 @@ def test_pointer_gets_its_allocation_and_where_that_starts(device):
     assert (results["out"], results["next"]) == (words(0, 6, 9), words(9))
 
 
-def test_address_table_follows_pointers(device):
+def test_address_table_follows_pointers(vulkan):
     source = """
         #extension GL_EXT_buffer_reference : require
         #extension GL_ARB_gpu_shader_int64 : require
@@ -109,7 +109,7 @@ def test_address_table_follows_pointers(device):
         "high": {"data": struct.pack("<Q", 0x2_0000_0008), "address": BASE + 8},
         "low": {"data": bytes(16), "address": 0x2_0000_0000},
     }
-    results = device.execute(job_with(b"", buffers), [glsl("compute", source, address_table_binding=0)])
+    results = vulkan.execute(job_with(b"", buffers), [glsl("compute", source, address_table_binding=0)])
     assert results["low"] == struct.pack("<2Q", 0, 2)
 
 
@@ -122,26 +122,26 @@ def sizes_shader():
     return glsl("compute", source, storage_buffers=(storage(0, 0),), group_size=None, shared_bytes=None)
 
 
-def test_sizes_become_specialisation_constants(device):
+def test_sizes_become_specialisation_constants(vulkan):
     dispatch = {"grid": [2, 1, 5], "block": [2, 3, 4], "shared_bytes": 41}
     job = job_with(descriptor(BASE, 20), {"out": {"data": bytes(20), "address": BASE}}, dispatch=dispatch)
-    assert device.execute(job, [sizes_shader()])["out"] == words(2, 3, 4, 11, 240)
+    assert vulkan.execute(job, [sizes_shader()])["out"] == words(2, 3, 4, 11, 240)
 
 
-def test_launch_past_the_device_limits_is_refused(device):
+def test_launch_past_the_device_limits_is_refused(vulkan):
     job = job_with(b"", {}, dispatch={"grid": [1, 1, 1], "block": [1, 1, 1], "shared_bytes": 1 << 20})
     with pytest.raises(ShaderError, match="shared memory is 1048576"):
-        device.execute(job, [sizes_shader()])
+        vulkan.execute(job, [sizes_shader()])
 
 
-def test_validation_fails_every_faulty_job_and_no_other(device):
+def test_validation_fails_every_faulty_job_and_no_other(vulkan):
     job = job_with(descriptor(BASE, 20), {"out": {"data": bytes(20), "address": BASE}})
     good = sizes_shader()
     unbound = good._replace(reflection=replace(good.reflection, storage_buffers=()))
     for _ in range(12):
         with pytest.raises(ShaderError, match="Validation Error"):
-            device.execute(job, [unbound])
-    assert device.execute(job, [good])["out"] == words(1, 1, 1, 1, 1)
+            vulkan.execute(job, [unbound])
+    assert vulkan.execute(job, [good])["out"] == words(1, 1, 1, 1, 1)
 
 
 def test_restricting_keeps_only_what_both_have(device):
@@ -152,5 +152,5 @@ def test_restricting_keeps_only_what_both_have(device):
 
 def test_unknown_device_lists_the_others(device):
     with pytest.raises(ShaderError, match="no device 'abacus'") as refusal:
-        open_device("abacus")
+        open_device("abacus", target="glsl", dialect=device.dialect)
     assert device.name in str(refusal.value)

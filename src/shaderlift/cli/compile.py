@@ -13,7 +13,14 @@ from typing import Annotated
 import typer
 
 from shaderlift.cli.inputs import Input, find_inputs, translate
-from shaderlift.cli.options import DialectOption, FloatModeOption, Inputs, LoopLimitOption, ProfileOption
+from shaderlift.cli.options import (
+    DialectOption,
+    FloatModeOption,
+    Inputs,
+    LoopLimitOption,
+    ProfileOption,
+    StoragePointersOption,
+)
 from shaderlift.cli.report import Report, plain
 from shaderlift.model import Profile, Shader
 from shaderlift.model.names import STAGE_SUFFIXES, Target
@@ -29,12 +36,13 @@ def compile_command(
     target: Annotated[Target, typer.Option("--target", "-t", help="What to write.")] = "spirv",
     dialect: DialectOption = "vulkan",
     loop_limit: LoopLimitOption = None,
+    storage_pointers: StoragePointersOption = False,
     float_mode: FloatModeOption = "fast",
     profile: ProfileOption = "desktop",
 ) -> None:
     """Write each shader's code, and its reflection beside it."""
     report = Report()
-    host = replace(Profile.preset(profile), float_mode=float_mode)
+    host = replace(Profile.preset(profile), float_mode=float_mode, storage_pointers=storage_pointers)
     found = find_inputs(inputs, report, out=out)
     names = _Names(out, _SUFFIXES[target], found)
     for source in found:

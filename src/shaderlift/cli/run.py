@@ -11,7 +11,13 @@ from typing import Annotated, Literal
 import typer
 
 from shaderlift.cli.inputs import find_inputs
-from shaderlift.cli.options import DialectOption, FloatModeOption, LoopLimitOption, Preset
+from shaderlift.cli.options import (
+    DialectOption,
+    FloatModeOption,
+    LoopLimitOption,
+    Preset,
+    StoragePointersOption,
+)
 from shaderlift.cli.report import Report, describe, plain
 from shaderlift.cli.results import ERROR_FILE, Results
 from shaderlift.containers.job import Draw, outline_job
@@ -30,6 +36,7 @@ def run_command(
     ] = "spirv",
     dialect: DialectOption = "vulkan",
     loop_limit: LoopLimitOption = None,
+    storage_pointers: StoragePointersOption = False,
     float_mode: FloatModeOption = "exact",
     profile: Annotated[
         Preset | None, typer.Option("--profile", help="Use no more of the device than this preset has.")
@@ -55,7 +62,7 @@ def run_command(
             raise
         with opened:
             host = opened.restrict(Profile.preset(profile)) if profile else opened.profile
-            host = replace(host, float_mode=float_mode)
+            host = replace(host, float_mode=float_mode, storage_pointers=storage_pointers)
             for path, name in names.items():
                 with report.attempt(path):
                     files = _run(path, opened, host, loop_limit, report)

@@ -35,6 +35,9 @@ def compile_pipeline(
         runtime = shader.runtime
         if outputs:
             runtime = replace(runtime, previous_outputs=outputs[-1].reflection.outputs)
+        if target == "glasm":
+            # Each stage has parameter buffers of its own.
+            bindings.uniform_buffer = 0
         before = replace(bindings)
         output = compile(shader, runtime=runtime, bindings=bindings)
         if runtime.last_before_raster and _draws_sizeless_points(job, output.reflection):

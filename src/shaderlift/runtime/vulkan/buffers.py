@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from shaderlift.model import ShaderError
-from shaderlift.runtime.memory import ROW, Region
+from shaderlift.runtime.alignment import aligned_start
+from shaderlift.runtime.memory import Region
 from shaderlift.runtime.resources import Resources
 from shaderlift.runtime.vulkan.api import Handle, vk
 from shaderlift.runtime.vulkan.context import Submission
@@ -55,7 +55,9 @@ class GuestBuffers:
 
     def of(self, region: Region) -> Buffer:
         if region not in self._buffers:
-            self._buffers[region] = Buffer(self._work, region.data, self._usage, self._start(region))
+            alignment = self._work.context.features.limits.minStorageBufferOffsetAlignment
+            start = aligned_start(self._resources, region, alignment)
+            self._buffers[region] = Buffer(self._work, region.data, self._usage, start)
         return self._buffers[region]
 
     def named(self, name: str) -> tuple[Handle, int, int]:
@@ -79,13 +81,3 @@ class GuestBuffers:
             data = buffer.read()
             results |= {name: data[span] for name, span in region.buffers.items()}
         return results
-
-    def _start(self, region: Region) -> int:
-        """The offset at which every range that is bound in the region is aligned as the device wants."""
-        alignment: int = self._work.context.features.limits.minStorageBufferOffsetAlignment
-        offsets = {bound.offset for bound in self._resources.ranges if bound.region is region}
-        starts = {-offset % alignment for offset in offsets} or {0}
-        if len(starts) > 1 or (self._resources.address_tables and min(starts) % ROW):
-            addresses = ", ".join(f"{(region.address or 0) + offset:#x}" for offset in sorted(offsets))
-            raise ShaderError(f"the storage buffers at {addresses} are not aligned to {alignment} bytes")
-        return starts.pop()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import shutil
 import subprocess
 import tempfile
+from functools import lru_cache
 from pathlib import Path
 
 from shaderlift.model import ShaderError
@@ -18,8 +19,10 @@ class Glslang:
             raise ShaderError("running Vulkan GLSL needs glslangValidator (Debian: glslang-tools)")
         environment = "vulkan1.2" if spirv_version >= (1, 5) else "vulkan1.1"
         self._command = [program, "--quiet", "--target-env", environment, "--stdin"]
+        # Jobs often share a shader, and glslang takes longer to start than most of them take to run.
+        self.compile = lru_cache(maxsize=64)(self._compile)
 
-    def compile(self, source: str, stage: Stage) -> bytes:
+    def _compile(self, source: str, stage: Stage) -> bytes:
         with tempfile.TemporaryDirectory() as folder:
             module = Path(folder, "module.spv")
             command = [*self._command, "-S", STAGE_SUFFIXES[stage], "-o", str(module)]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from shaderlift.model import ShaderError
+from shaderlift.runtime.choice import matching_devices
 from shaderlift.runtime.vulkan.api import Handle, Struct, vk
 
 VULKAN_1_1, VULKAN_1_2 = vk.VK_MAKE_VERSION(1, 1, 0), vk.VK_MAKE_VERSION(1, 2, 0)
@@ -74,14 +75,7 @@ class Instance:
         if not devices:
             raise ShaderError(_NO_DRIVER)
         found = [vk.vkGetPhysicalDeviceProperties(device) for device in devices]
-        matches = list(range(len(devices)))
-        if str(choice).isdecimal():
-            matches = [index for index in matches if str(index) == str(choice)]
-        elif choice is not None:
-            matches = [index for index in matches if str(choice).lower() in found[index].deviceName.lower()]
-        if not matches:
-            listing = "; ".join(f"{index}: {each.deviceName}" for index, each in enumerate(found))
-            raise ShaderError(f"there is no device {choice!r}; choose from {listing}")
+        matches = matching_devices([each.deviceName for each in found], choice)
         usable = [index for index in matches if found[index].apiVersion >= VULKAN_1_1]
         if not usable:
             raise ShaderError(f"{found[matches[0]].deviceName} lacks Vulkan 1.1")
