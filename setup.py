@@ -17,7 +17,16 @@ PACKAGE = Path("src/shaderlift")
 BUILD = Path("build/package")
 
 # Paths under PACKAGE, where `*` also matches `/`.
-HOT = ["ir/*", "passes/*", "backends/*", "maxwell/*", "spirv/module.py", "spirv/interner.py", "pipeline.py"]
+HOT = [
+    "ir/*",
+    "passes/*",
+    "backends/*",
+    "maxwell/*",
+    "gcn/*",
+    "spirv/module.py",
+    "spirv/interner.py",
+    "pipeline.py",
+]
 COLD = [
     "*__init__.py",
     "ir/handles.py",
@@ -27,6 +36,9 @@ COLD = [
     "maxwell/isa/table/*",
     "maxwell/*assembl*",
     "maxwell/*syntax*",
+    "gcn/isa/table/*",
+    "gcn/*assembl*",
+    "gcn/*syntax*",
 ]
 
 # Only the hot modules must type-check here, so the packages that the others import need not be installed.

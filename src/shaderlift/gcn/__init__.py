@@ -1,0 +1,1 @@
+"""The front end for AMD GCN (gfx7)."""
