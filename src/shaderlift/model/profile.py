@@ -20,6 +20,8 @@ class Profile:
     float_mode: FloatMode = "fast"
     """Whether flushing denormals and fusing multiply-adds is done by hand ("exact") or left to the host."""
     fused_fma: bool = True
+    float_controls: bool = True
+    """SPIR-V can ask for signed zeros, infinities and NaNs to be preserved, which exact mode does."""
     subgroup_size: int | None = None
     """None means as wide as the guest's wave."""
     subgroup_stages: frozenset[Stage] = frozenset(
@@ -85,6 +87,7 @@ def _presets() -> dict[str, Profile]:
         "minimal": replace(
             lavapipe,
             spirv_version=(1, 3),
+            float_controls=False,
             subgroup_stages=frozenset(),
             int64=False,
             float64=False,

@@ -54,11 +54,23 @@ def emit_spirv(program: Program, numbers: BindingNumbers) -> bytes:
     module.end_function()
 
     _declare_stage(e)
+    if program.profile.float_mode == "exact" and program.profile.float_controls:
+        _preserve_special_floats(e)
     on_device = program.usage.spaces >> attr.DEVICE & 1
     addressing: i64 = spv.AddressingModelPhysicalStorageBuffer64 if on_device else spv.AddressingModelLogical
     module.memory_model(addressing, spv.MemoryModelGLSL450)
     module.entry_point(_MODELS[program.stage], e.main, "main", e.interface)
     return module.assemble()
+
+
+def _preserve_special_floats(e: Emitter) -> None:
+    """Without this, Vulkan lets a driver ignore signed zeros, infinities and NaNs."""
+    for type in (types.F32, types.F64):
+        if e.fn.types >> type & 1:
+            e.require(
+                "float_controls", spv.CapabilitySignedZeroInfNanPreserve, "SPV_KHR_float_controls", 0x10400
+            )
+            e.module.execution_mode(e.main, spv.ExecutionModeSignedZeroInfNanPreserve, types.width_of(type))
 
 
 def _declare_stage(e: Emitter) -> None:

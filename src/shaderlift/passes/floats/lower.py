@@ -10,13 +10,11 @@ from shaderlift.ir.handles import Value
 from shaderlift.ir.program import Program
 from shaderlift.ir.types import F32, F64
 from shaderlift.passes.floats import doubles, halves, integers, ordering
-from shaderlift.passes.floats.arithmetic import lower_arithmetic
+from shaderlift.passes.floats.arithmetic import Arithmetic
 from shaderlift.passes.floats.denormals import Denormals
 from shaderlift.passes.floats.formats import SINGLE
 
-_LEFT_TO_HOST: Final = (
-    "the host decides on denormals, fusing, the sign of a zero minimum or maximum, and rounding to half"
-)
+_LEFT_TO_HOST: Final = "the host decides on denormals, fusing, signed or constant zeros, and rounding to half"
 _NO_NAN_BOUNDS: Final = "no NaN reaches a minimum, a maximum or a saturation"
 
 
@@ -63,6 +61,7 @@ class _Lowering:
         self._fn: Final = program.fn
         self._ir: Final = Builder(program.fn)
         self._denormals: Final = Denormals(self._ir)
+        self._arithmetic: Final = Arithmetic(self._ir, self._denormals, program.profile)
 
     def lower(self, value: Value) -> None:
         self._ir.at(value)
@@ -76,7 +75,7 @@ class _Lowering:
         fn, ir, denormals = self._fn, self._ir, self._denormals
         opcode, type, mode, a = fn.opcode(value), fn.type(value), fn.imm(value), fn.arg(value, 0)
         if opcode == op.FADD or opcode == op.FMUL or opcode == op.FFMA:
-            return lower_arithmetic(ir, denormals, self._program.profile, value)
+            return self._arithmetic.lower(value)
         if opcode == op.F2U or opcode == op.F2S:
             return integers.to_integer(ir, a, type, opcode == op.F2S, self._program.target != "glsl")
         if opcode == op.U2F or opcode == op.S2F:

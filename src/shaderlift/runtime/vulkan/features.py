@@ -30,6 +30,14 @@ _SUBGROUP_OPERATIONS = (
 _NVIDIA, _MESA = 0x10DE, 0x10005
 
 
+def _preserves_special_floats(physical: Handle) -> bool:
+    controls = vk.VkPhysicalDeviceFloatControlsProperties()
+    vk.vkGetPhysicalDeviceProperties2(physical, vk.VkPhysicalDeviceProperties2(pNext=controls))
+    return bool(
+        controls.shaderSignedZeroInfNanPreserveFloat32 and controls.shaderSignedZeroInfNanPreserveFloat64
+    )
+
+
 class Features:
     """A chain of feature structures. The device fills it in, and is then created with it."""
 
@@ -41,6 +49,7 @@ class Features:
         self.name: str = vk.ffi.string(properties.deviceName).decode(errors="replace")
         self.limits: Struct = properties.limits
         self._vulkan_1_2 = properties.apiVersion >= VULKAN_1_2
+        self._preserves_special_floats = self._vulkan_1_2 and _preserves_special_floats(physical)
 
         offered = {each.extensionName for each in vk.vkEnumerateDeviceExtensionProperties(physical, None)}
         self.extensions = [name for name in _EXTENSIONS if name in offered]
@@ -70,6 +79,7 @@ class Features:
             float_mode="exact",
             # Vulkan cannot be asked, and emulating the fusion is right on any device.
             fused_fma=self._properties.properties.vendorID == _NVIDIA,
+            float_controls=self._preserves_special_floats,
             subgroup_size=subgroups.subgroupSize,
             subgroup_stages=frozenset(
                 s for s, bit in STAGES.items() if capable and subgroups.supportedStages & bit
