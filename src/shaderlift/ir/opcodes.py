@@ -115,129 +115,135 @@ def _pack_halves(k: Constants) -> int:
 
 
 # Values that lie in no block. A constant's bits are its imm, and so is the value that replaced an alias.
-NOTHING: Final = _row("nothing", "-> void")
-CONSTANT: Final = _row("constant", "-> t")
-UNDEFINED: Final = _row("undefined", "-> t")  # garbage: any one value, never poison
-ALIAS: Final = _row("alias", "-> t")
+NOTHING: Final[i64] = _row("nothing", "-> void")
+CONSTANT: Final[i64] = _row("constant", "-> t")
+UNDEFINED: Final[i64] = _row("undefined", "-> t")  # garbage: any one value, never poison
+ALIAS: Final[i64] = _row("alias", "-> t")
 
-PHI: Final = _row("phi", "T... -> T", READS)
+PHI: Final[i64] = _row("phi", "T... -> T", READS)
 # Something that the guest computes in a way that is not known. Only a shader that uses it is refused.
-UNKNOWN: Final = _row("unknown", "-> t", READS)
-SELECT: Final = _row("select", "bool T T -> T", 0, lambda k: k.b if k.a else k.c)
-BITCAST: Final = _row("bitcast", "t -> t", 0, lambda k: k.a)
-PACK: Final = _row("pack", "u32 u32 -> t", 0, lambda k: k.a | k.b << 32)  # low, high; to u64 or f64
-LOW: Final = _row("low", "t -> u32", 0, lambda k: k.a)
-HIGH: Final = _row("high", "t -> u32", 0, lambda k: k.a >> 32)
-VECTOR: Final = _row("vector", "T T T? T? -> t")
-EXTRACT: Final = _row("extract", "t -> t", fields=(Attribute("element", 0, 2),))
+UNKNOWN: Final[i64] = _row("unknown", "-> t", READS)
+SELECT: Final[i64] = _row("select", "bool T T -> T", 0, lambda k: k.b if k.a else k.c)
+BITCAST: Final[i64] = _row("bitcast", "t -> t", 0, lambda k: k.a)
+PACK: Final[i64] = _row("pack", "u32 u32 -> t", 0, lambda k: k.a | k.b << 32)  # low, high; to u64 or f64
+LOW: Final[i64] = _row("low", "t -> u32", 0, lambda k: k.a)
+HIGH: Final[i64] = _row("high", "t -> u32", 0, lambda k: k.a >> 32)
+VECTOR: Final[i64] = _row("vector", "T T T? T? -> t")
+EXTRACT: Final[i64] = _row("extract", "t -> t", fields=(Attribute("element", 0, 2),))
 
 # Integers. A shift by the width or more, or a bit field that passes bit 31, gives garbage.
-IADD: Final = _row("iadd", "I I -> I", COMMUTES, lambda k: k.a + k.b)
-ISUB: Final = _row("isub", "I I -> I", 0, lambda k: k.a - k.b)
-INEG: Final = _row("ineg", "I -> I", 0, lambda k: -k.a)
-IABS: Final = _row("iabs", "I -> I", 0, lambda k: abs(k.signed(k.a)))
-IMUL: Final = _row("imul", "I I -> I", COMMUTES, lambda k: k.a * k.b)
-UMUL_HIGH: Final = _row("umul_high", "u32 u32 -> u32", COMMUTES, lambda k: k.a * k.b >> 32)
-SMUL_HIGH: Final = _row(
+IADD: Final[i64] = _row("iadd", "I I -> I", COMMUTES, lambda k: k.a + k.b)
+ISUB: Final[i64] = _row("isub", "I I -> I", 0, lambda k: k.a - k.b)
+INEG: Final[i64] = _row("ineg", "I -> I", 0, lambda k: -k.a)
+IABS: Final[i64] = _row("iabs", "I -> I", 0, lambda k: abs(k.signed(k.a)))
+IMUL: Final[i64] = _row("imul", "I I -> I", COMMUTES, lambda k: k.a * k.b)
+UMUL_HIGH: Final[i64] = _row("umul_high", "u32 u32 -> u32", COMMUTES, lambda k: k.a * k.b >> 32)
+SMUL_HIGH: Final[i64] = _row(
     "smul_high", "u32 u32 -> u32", COMMUTES, lambda k: k.signed(k.a) * k.signed(k.b) >> 32
 )
-UMIN: Final = _row("umin", "I I -> I", COMMUTES, lambda k: min(k.a, k.b))
-UMAX: Final = _row("umax", "I I -> I", COMMUTES, lambda k: max(k.a, k.b))
-SMIN: Final = _row("smin", "I I -> I", COMMUTES, lambda k: min(k.signed(k.a), k.signed(k.b)))
-SMAX: Final = _row("smax", "I I -> I", COMMUTES, lambda k: max(k.signed(k.a), k.signed(k.b)))
-AND: Final = _row("and", "L L -> L", COMMUTES, lambda k: k.a & k.b)
-OR: Final = _row("or", "L L -> L", COMMUTES, lambda k: k.a | k.b)
-XOR: Final = _row("xor", "L L -> L", COMMUTES, lambda k: k.a ^ k.b)
-NOT: Final = _row("not", "L -> L", 0, lambda k: ~k.a)
-SHL: Final = _row("shl", "I u32 -> I", 0, lambda k: k.a << (k.b % k.width))
-SHR: Final = _row("shr", "I u32 -> I", 0, lambda k: k.a >> (k.b % k.width))
-SAR: Final = _row("sar", "I u32 -> I", 0, lambda k: k.signed(k.a) >> (k.b % k.width))
-UBFE: Final = _row("ubfe", "u32 u32 u32 -> u32", 0, _field)  # value, offset, count; no bits give 0
-SBFE: Final = _row("sbfe", "u32 u32 u32 -> u32", 0, lambda k: to_signed(_field(k), min(max(k.c, 1), 32)))
-BFI: Final = _row("bfi", "u32 u32 u32 u32 -> u32", 0, _insert)  # base, inserted, offset, count
-BIT_REVERSE: Final = _row("bit_reverse", "u32 -> u32", 0, lambda k: int(f"{k.a:032b}"[::-1], 2))
-BIT_COUNT: Final = _row("bit_count", "u32 -> u32", 0, lambda k: k.a.bit_count())
-FIND_MSB: Final = _row("find_msb", "u32 -> u32", 0, lambda k: k.a.bit_length() - 1)  # -1 for 0
+UMIN: Final[i64] = _row("umin", "I I -> I", COMMUTES, lambda k: min(k.a, k.b))
+UMAX: Final[i64] = _row("umax", "I I -> I", COMMUTES, lambda k: max(k.a, k.b))
+SMIN: Final[i64] = _row("smin", "I I -> I", COMMUTES, lambda k: min(k.signed(k.a), k.signed(k.b)))
+SMAX: Final[i64] = _row("smax", "I I -> I", COMMUTES, lambda k: max(k.signed(k.a), k.signed(k.b)))
+AND: Final[i64] = _row("and", "L L -> L", COMMUTES, lambda k: k.a & k.b)
+OR: Final[i64] = _row("or", "L L -> L", COMMUTES, lambda k: k.a | k.b)
+XOR: Final[i64] = _row("xor", "L L -> L", COMMUTES, lambda k: k.a ^ k.b)
+NOT: Final[i64] = _row("not", "L -> L", 0, lambda k: ~k.a)
+SHL: Final[i64] = _row("shl", "I u32 -> I", 0, lambda k: k.a << (k.b % k.width))
+SHR: Final[i64] = _row("shr", "I u32 -> I", 0, lambda k: k.a >> (k.b % k.width))
+SAR: Final[i64] = _row("sar", "I u32 -> I", 0, lambda k: k.signed(k.a) >> (k.b % k.width))
+UBFE: Final[i64] = _row("ubfe", "u32 u32 u32 -> u32", 0, _field)  # value, offset, count; no bits give 0
+SBFE: Final[i64] = _row("sbfe", "u32 u32 u32 -> u32", 0, lambda k: to_signed(_field(k), min(max(k.c, 1), 32)))
+BFI: Final[i64] = _row("bfi", "u32 u32 u32 u32 -> u32", 0, _insert)  # base, inserted, offset, count
+BIT_REVERSE: Final[i64] = _row("bit_reverse", "u32 -> u32", 0, lambda k: int(f"{k.a:032b}"[::-1], 2))
+BIT_COUNT: Final[i64] = _row("bit_count", "u32 -> u32", 0, lambda k: k.a.bit_count())
+FIND_MSB: Final[i64] = _row("find_msb", "u32 -> u32", 0, lambda k: k.a.bit_length() - 1)  # -1 for 0
 
-IEQ: Final = _row("ieq", "I I -> bool", COMMUTES, lambda k: k.a == k.b)
-INE: Final = _row("ine", "I I -> bool", COMMUTES, lambda k: k.a != k.b)
-ULT: Final = _row("ult", "I I -> bool", 0, lambda k: k.a < k.b)
-ULE: Final = _row("ule", "I I -> bool", 0, lambda k: k.a <= k.b)
-SLT: Final = _row("slt", "I I -> bool", 0, lambda k: k.signed(k.a) < k.signed(k.b))
-SLE: Final = _row("sle", "I I -> bool", 0, lambda k: k.signed(k.a) <= k.signed(k.b))
+IEQ: Final[i64] = _row("ieq", "I I -> bool", COMMUTES, lambda k: k.a == k.b)
+INE: Final[i64] = _row("ine", "I I -> bool", COMMUTES, lambda k: k.a != k.b)
+ULT: Final[i64] = _row("ult", "I I -> bool", 0, lambda k: k.a < k.b)
+ULE: Final[i64] = _row("ule", "I I -> bool", 0, lambda k: k.a <= k.b)
+SLT: Final[i64] = _row("slt", "I I -> bool", 0, lambda k: k.signed(k.a) < k.signed(k.b))
+SLE: Final[i64] = _row("sle", "I I -> bool", 0, lambda k: k.signed(k.a) <= k.signed(k.b))
 
 # Floats. `floats` defines each mode; the bits of a NaN result are not specified.
-FADD: Final = _float("fadd", "F F -> F", lambda k: floats.add(k.a, k.b, k.width, k.imm), COMMUTES)
-FMUL: Final = _float("fmul", "F F -> F", lambda k: floats.multiply(k.a, k.b, k.width, k.imm), COMMUTES)
-FFMA: Final = _float("ffma", "F F F -> F", lambda k: floats.fma(k.a, k.b, k.c, k.width, k.imm), COMMUTES)
-FMIN: Final = _float("fmin", "F F -> F", lambda k: floats.extreme(k.a, k.b, k.width, False), COMMUTES)
-FMAX: Final = _float("fmax", "F F -> F", lambda k: floats.extreme(k.a, k.b, k.width, True), COMMUTES)
-SATURATE: Final = _float("saturate", "F -> F", lambda k: floats.saturate(k.a, k.width))  # NaN gives 0
-FLUSH: Final = _float("flush", "f32 -> f32", lambda k: floats.flush(k.a, 32))
-FROUND: Final = _float("fround", "F -> F", lambda k: floats.round_to_integral(k.a, k.width, k.imm))
-FNEG: Final = _row("fneg", "F -> F", FLOAT_MODES, lambda k: k.a ^ 1 << (k.width - 1))
-FABS: Final = _row("fabs", "F -> F", FLOAT_MODES, lambda k: k.a & ~(1 << (k.width - 1)))
+FADD: Final[i64] = _float("fadd", "F F -> F", lambda k: floats.add(k.a, k.b, k.width, k.imm), COMMUTES)
+FMUL: Final[i64] = _float("fmul", "F F -> F", lambda k: floats.multiply(k.a, k.b, k.width, k.imm), COMMUTES)
+FFMA: Final[i64] = _float("ffma", "F F F -> F", lambda k: floats.fma(k.a, k.b, k.c, k.width, k.imm), COMMUTES)
+FMIN: Final[i64] = _float("fmin", "F F -> F", lambda k: floats.extreme(k.a, k.b, k.width, False), COMMUTES)
+FMAX: Final[i64] = _float("fmax", "F F -> F", lambda k: floats.extreme(k.a, k.b, k.width, True), COMMUTES)
+SATURATE: Final[i64] = _float("saturate", "F -> F", lambda k: floats.saturate(k.a, k.width))  # NaN gives 0
+FLUSH: Final[i64] = _float("flush", "f32 -> f32", lambda k: floats.flush(k.a, 32))
+FROUND: Final[i64] = _float("fround", "F -> F", lambda k: floats.round_to_integral(k.a, k.width, k.imm))
+FNEG: Final[i64] = _row("fneg", "F -> F", FLOAT_MODES, lambda k: k.a ^ 1 << (k.width - 1))
+FABS: Final[i64] = _row("fabs", "F -> F", FLOAT_MODES, lambda k: k.a & ~(1 << (k.width - 1)))
 
 # Only FNE is true for NaN.
-FEQ: Final = _row("feq", "F F -> bool", COMMUTES | FLOAT_MODES, lambda k: k.float(k.a) == k.float(k.b))
-FNE: Final = _row("fne", "F F -> bool", COMMUTES | FLOAT_MODES, lambda k: k.float(k.a) != k.float(k.b))
-FLT: Final = _row("flt", "F F -> bool", FLOAT_MODES, lambda k: k.float(k.a) < k.float(k.b))
-FLE: Final = _row("fle", "F F -> bool", FLOAT_MODES, lambda k: k.float(k.a) <= k.float(k.b))
-IS_NAN: Final = _row("is_nan", "F -> bool", 0, lambda k: k.float(k.a) != k.float(k.a))
+FEQ: Final[i64] = _row("feq", "F F -> bool", COMMUTES | FLOAT_MODES, lambda k: k.float(k.a) == k.float(k.b))
+FNE: Final[i64] = _row("fne", "F F -> bool", COMMUTES | FLOAT_MODES, lambda k: k.float(k.a) != k.float(k.b))
+FLT: Final[i64] = _row("flt", "F F -> bool", FLOAT_MODES, lambda k: k.float(k.a) < k.float(k.b))
+FLE: Final[i64] = _row("fle", "F F -> bool", FLOAT_MODES, lambda k: k.float(k.a) <= k.float(k.b))
+IS_NAN: Final[i64] = _row("is_nan", "F -> bool", 0, lambda k: k.float(k.a) != k.float(k.a))
 
 # The hardware functions are as precise as the host makes them, so they are never folded.
-RCP: Final = _row("rcp", "F -> F")
-RSQ: Final = _row("rsq", "F -> F")
-SQRT: Final = _row("sqrt", "F -> F")
-EXP2: Final = _row("exp2", "f32 -> f32")
-LOG2: Final = _row("log2", "f32 -> f32")
-SIN: Final = _row("sin", "f32 -> f32")  # of radians
-COS: Final = _row("cos", "f32 -> f32")
+RCP: Final[i64] = _row("rcp", "F -> F")
+RSQ: Final[i64] = _row("rsq", "F -> F")
+SQRT: Final[i64] = _row("sqrt", "F -> F")
+EXP2: Final[i64] = _row("exp2", "f32 -> f32")
+LOG2: Final[i64] = _row("log2", "f32 -> f32")
+SIN: Final[i64] = _row("sin", "f32 -> f32")  # of radians
+COS: Final[i64] = _row("cos", "f32 -> f32")
 
 # Conversions. Those to integers truncate and saturate, and give 0 for NaN.
-FCONVERT: Final = _float("fconvert", "f -> f", lambda k: floats.convert(k.a, k.width, k.result_width, k.imm))
-U2F: Final = _float("u2f", "i -> f", lambda k: floats.from_integer(k.a, k.result_width, k.imm))
-S2F: Final = _float("s2f", "i -> f", lambda k: floats.from_integer(k.signed(k.a), k.result_width, k.imm))
-F2U: Final = _float("f2u", "f -> i", _to_unsigned)
-F2S: Final = _float("f2s", "f -> i", _to_signed)
+FCONVERT: Final[i64] = _float(
+    "fconvert", "f -> f", lambda k: floats.convert(k.a, k.width, k.result_width, k.imm)
+)
+U2F: Final[i64] = _float("u2f", "i -> f", lambda k: floats.from_integer(k.a, k.result_width, k.imm))
+S2F: Final[i64] = _float("s2f", "i -> f", lambda k: floats.from_integer(k.signed(k.a), k.result_width, k.imm))
+F2U: Final[i64] = _float("f2u", "f -> i", _to_unsigned)
+F2S: Final[i64] = _float("f2s", "f -> i", _to_signed)
 # There is no half type: f32 holds every half, and every product of two, exactly.
-PACK_HALVES: Final = _float("pack_halves", "f32 f32 -> u32", _pack_halves)
-FROM_HALF: Final = _float("from_half", "u32 -> f32", lambda k: floats.convert(k.a & 0xFFFF, 16, 32, 0))
+PACK_HALVES: Final[i64] = _float("pack_halves", "f32 f32 -> u32", _pack_halves)
+FROM_HALF: Final[i64] = _float("from_half", "u32 -> f32", lambda k: floats.convert(k.a & 0xFFFF, 16, 32, 0))
 
 # Memory. An address is in bytes, and is rounded down to a multiple of the access's size. Its high word
 # is given for the 64-bit spaces only. Accesses of 1 and 2 bytes carry a u32, extended with zeros; those
 # of 8 and 16 bytes a vector of u32. Atomics carry u32 or u64, and give the old contents.
-LOAD_CONSTANT: Final = _row("load_constant", "u32 -> t", CONSTANTS, fields=(Attribute("bank", 0, 8),))
-LOAD: Final = _row("load", "u32 u32? -> t", READS | MEMORY, fields=attributes.OF_MEMORY)
-STORE: Final = _row("store", "u32 u32? t -> void", WRITES | MEMORY, fields=attributes.OF_MEMORY)
+LOAD_CONSTANT: Final[i64] = _row("load_constant", "u32 -> t", CONSTANTS, fields=(Attribute("bank", 0, 8),))
+LOAD: Final[i64] = _row("load", "u32 u32? -> t", READS | MEMORY, fields=attributes.OF_MEMORY)
+STORE: Final[i64] = _row("store", "u32 u32? t -> void", WRITES | MEMORY, fields=attributes.OF_MEMORY)
 # address, high word, value, the value that compare_exchange expects
-ATOMIC: Final = _row("atomic", "u32 u32? I I? -> I", WRITES | MEMORY, fields=attributes.OF_MEMORY)
-BARRIER: Final = _row("barrier", "-> void", WRITES)  # also orders the group's memory and patch outputs
-FENCE: Final = _row("fence", "-> void", WRITES | ORDERING, fields=attributes.OF_FENCES)
-CLOCK: Final = _row("clock", "-> u32x2", READS)
+ATOMIC: Final[i64] = _row("atomic", "u32 u32? I I? -> I", WRITES | MEMORY, fields=attributes.OF_MEMORY)
+BARRIER: Final[i64] = _row("barrier", "-> void", WRITES)  # also orders the group's memory and patch outputs
+FENCE: Final[i64] = _row("fence", "-> void", WRITES | ORDERING, fields=attributes.OF_FENCES)
+CLOCK: Final[i64] = _row("clock", "-> u32x2", READS)
 
 # The guest's wave. `fit_wave` turns these into the host's operations below them.
-LANE: Final = _row("lane", "-> u32", WAVE)
-BALLOT: Final = _row("ballot", "bool -> i", READS | WAVE)
-SHUFFLE: Final = _row("shuffle", "u32 u32 -> u32", READS | WAVE)  # value, source lane
-HOST_BALLOT: Final = _row("host_ballot", "bool -> u32x4", READS)
-HOST_SHUFFLE: Final = _row("host_shuffle", "u32 u32 -> u32", READS)
+LANE: Final[i64] = _row("lane", "-> u32", WAVE)
+BALLOT: Final[i64] = _row("ballot", "bool -> i", READS | WAVE)
+SHUFFLE: Final[i64] = _row("shuffle", "u32 u32 -> u32", READS | WAVE)  # value, source lane
+HOST_BALLOT: Final[i64] = _row("host_ballot", "bool -> u32x4", READS)
+HOST_SHUFFLE: Final[i64] = _row("host_shuffle", "u32 u32 -> u32", READS)
 
 # Inputs and outputs; imm is a slot. The optional operand is the vertex, in stages that have several.
 # A tessellation control shader sets only its own vertex's outputs. SET_OUTPUT may have a condition,
 # which `lower_interface` turns into a branch.
-INPUT: Final = _row("input", "u32? -> t", INTERFACE, fields=variables.ATTRIBUTES)
-OUTPUT: Final = _row("output", "u32? -> t", READS | INTERFACE, fields=variables.ATTRIBUTES)
-SET_OUTPUT: Final = _row("set_output", "t bool? -> void", WRITES | INTERFACE, fields=variables.ATTRIBUTES)
-AT_CENTROID: Final = _row("at_centroid", "-> f32", INTERFACE, fields=variables.ATTRIBUTES)
-AT_OFFSET: Final = _row("at_offset", "f32x2 -> f32", READS | INTERFACE, fields=variables.ATTRIBUTES)
-EMIT_VERTEX: Final = _row("emit_vertex", "-> void", WRITES | INTERFACE, fields=(Attribute("stream", 0, 2),))
-END_PRIMITIVE: Final = _row("end_primitive", "-> void", WRITES, fields=(Attribute("stream", 0, 2),))
+INPUT: Final[i64] = _row("input", "u32? -> t", INTERFACE, fields=variables.ATTRIBUTES)
+OUTPUT: Final[i64] = _row("output", "u32? -> t", READS | INTERFACE, fields=variables.ATTRIBUTES)
+SET_OUTPUT: Final[i64] = _row(
+    "set_output", "t bool? -> void", WRITES | INTERFACE, fields=variables.ATTRIBUTES
+)
+AT_CENTROID: Final[i64] = _row("at_centroid", "-> f32", INTERFACE, fields=variables.ATTRIBUTES)
+AT_OFFSET: Final[i64] = _row("at_offset", "f32x2 -> f32", READS | INTERFACE, fields=variables.ATTRIBUTES)
+EMIT_VERTEX: Final[i64] = _row(
+    "emit_vertex", "-> void", WRITES | INTERFACE, fields=(Attribute("stream", 0, 2),)
+)
+END_PRIMITIVE: Final[i64] = _row("end_primitive", "-> void", WRITES, fields=(Attribute("stream", 0, 2),))
 
-DERIVATIVE: Final = _row("derivative", "f32 -> f32", READS | FRAGMENT, fields=attributes.OF_DERIVATIVES)
-DEMOTE: Final = _row("demote", "-> void", WRITES | FRAGMENT)
-IS_HELPER: Final = _row("is_helper", "-> bool", READS | FRAGMENT)
-KILL: Final = _row("kill", "-> void", WRITES)  # only as the last instruction before a return
+DERIVATIVE: Final[i64] = _row("derivative", "f32 -> f32", READS | FRAGMENT, fields=attributes.OF_DERIVATIVES)
+DEMOTE: Final[i64] = _row("demote", "-> void", WRITES | FRAGMENT)
+IS_HELPER: Final[i64] = _row("is_helper", "-> bool", READS | FRAGMENT)
+KILL: Final[i64] = _row("kill", "-> void", WRITES)  # only as the last instruction before a return
 
 
 def _texture(name: str, signature: str) -> i64:
@@ -252,22 +258,22 @@ def _image(name: str, signature: str, effects: i64) -> i64:
 # then it is the index in that resource's array, or NONE. A layer is the last coordinate. Texels are
 # four F32 that hold the bits of whatever type the texture has; a comparison gives its result in all.
 # coordinates, level (computed if NONE), reference, offset, d/dx, d/dy, lowest level
-SAMPLE: Final = _texture("sample", "u32? t f32? f32? t? t? t? f32? -> f32x4")
+SAMPLE: Final[i64] = _texture("sample", "u32? t f32? f32? t? t? t? f32? -> f32x4")
 # coordinates, unused, reference, offset
-GATHER: Final = _texture("gather", "u32? t f32? f32? t? -> f32x4")
+GATHER: Final[i64] = _texture("gather", "u32? t f32? f32? t? -> f32x4")
 # coordinates, level, sample
-FETCH: Final = _texture("fetch", "u32? t u32? u32? -> f32x4")
+FETCH: Final[i64] = _texture("fetch", "u32? t u32? u32? -> f32x4")
 # The size of a level, with the layers after the last dimension, and zeros after that.
-TEXTURE_SIZE: Final = _texture("texture_size", "u32? u32? -> u32x3")
-TEXTURE_LEVELS: Final = _texture("texture_levels", "u32? -> u32")
-TEXTURE_SAMPLES: Final = _texture("texture_samples", "u32? -> u32")
+TEXTURE_SIZE: Final[i64] = _texture("texture_size", "u32? u32? -> u32x3")
+TEXTURE_LEVELS: Final[i64] = _texture("texture_levels", "u32? -> u32")
+TEXTURE_SAMPLES: Final[i64] = _texture("texture_samples", "u32? -> u32")
 # coordinates without the layer; gives the level that would be used, and the computed one
-TEXTURE_LOD: Final = _texture("texture_lod", "u32? t -> f32x2")
-IMAGE_LOAD: Final = _image("image_load", "u32? t -> f32x4", READS)
-IMAGE_STORE: Final = _image("image_store", "u32? t f32x4 -> void", WRITES)
-IMAGE_ATOMIC: Final = _image("image_atomic", "u32? t u32 u32? -> u32", WRITES)
-IMAGE_SIZE: Final = _image("image_size", "u32? -> u32x3", READS)
-RESIDENT: Final = _row("resident", "f32x4 -> bool")  # of the sparse access that gave these texels
+TEXTURE_LOD: Final[i64] = _texture("texture_lod", "u32? t -> f32x2")
+IMAGE_LOAD: Final[i64] = _image("image_load", "u32? t -> f32x4", READS)
+IMAGE_STORE: Final[i64] = _image("image_store", "u32? t f32x4 -> void", WRITES)
+IMAGE_ATOMIC: Final[i64] = _image("image_atomic", "u32? t u32 u32? -> u32", WRITES)
+IMAGE_SIZE: Final[i64] = _image("image_size", "u32? -> u32x3", READS)
+RESIDENT: Final[i64] = _row("resident", "f32x4 -> bool")  # of the sparse access that gave these texels
 
 COUNT: Final[i64] = len(TABLE)
 

@@ -29,39 +29,39 @@ LOCATIONS: Final = 32
 
 # User-defined variables carry bits as F32, whatever type the pipeline gives them.
 # A fragment shader's outputs at these locations are its colour targets.
-GENERIC: Final = _declare_locations("location")
-PATCH: Final = _declare_locations("patch")
+GENERIC: Final[i64] = _declare_locations("location")
+PATCH: Final[i64] = _declare_locations("patch")
 
-POSITION: Final = _declare("position", F32, 4)
-POINT_SIZE: Final = _declare("point_size", F32)
-CLIP_DISTANCE: Final = _declare("clip_distance", F32, 8)
-LAYER: Final = _declare("layer", U32)
-VIEWPORT: Final = _declare("viewport", U32)
-VIEWPORT_MASK: Final = _declare("viewport_mask", U32)
-PRIMITIVE: Final = _declare("primitive", U32)
+POSITION: Final[i64] = _declare("position", F32, 4)
+POINT_SIZE: Final[i64] = _declare("point_size", F32)
+CLIP_DISTANCE: Final[i64] = _declare("clip_distance", F32, 8)
+LAYER: Final[i64] = _declare("layer", U32)
+VIEWPORT: Final[i64] = _declare("viewport", U32)
+VIEWPORT_MASK: Final[i64] = _declare("viewport_mask", U32)
+PRIMITIVE: Final[i64] = _declare("primitive", U32)
 
-VERTEX: Final = _declare("vertex", U32)  # with the base vertex
-INSTANCE: Final = _declare("instance", U32)  # without the base instance
+VERTEX: Final[i64] = _declare("vertex", U32)  # with the base vertex
+INSTANCE: Final[i64] = _declare("instance", U32)  # without the base instance
 
-INVOCATION: Final = _declare("invocation", U32)
-PATCH_VERTICES: Final = _declare("patch_vertices", U32)
-TESS_COORD: Final = _declare("tess_coord", F32, 3)
-TESS_OUTER: Final = _declare("tess_outer", F32, 4)
-TESS_INNER: Final = _declare("tess_inner", F32, 2)
+INVOCATION: Final[i64] = _declare("invocation", U32)
+PATCH_VERTICES: Final[i64] = _declare("patch_vertices", U32)
+TESS_COORD: Final[i64] = _declare("tess_coord", F32, 3)
+TESS_OUTER: Final[i64] = _declare("tess_outer", F32, 4)
+TESS_INNER: Final[i64] = _declare("tess_inner", F32, 2)
 
-FRAG_COORD: Final = _declare("frag_coord", F32, 4)  # w is 1 / clip w
-POINT_COORD: Final = _declare("point_coord", F32, 2)
-FRONT_FACING: Final = _declare("front_facing", BOOL)
-SAMPLE: Final = _declare("sample", U32)
-SAMPLE_POSITION: Final = _declare("sample_position", F32, 2)
-SAMPLE_MASK: Final = _declare("sample_mask", U32)
-DEPTH: Final = _declare("depth", F32)
+FRAG_COORD: Final[i64] = _declare("frag_coord", F32, 4)  # w is 1 / clip w
+POINT_COORD: Final[i64] = _declare("point_coord", F32, 2)
+FRONT_FACING: Final[i64] = _declare("front_facing", BOOL)
+SAMPLE: Final[i64] = _declare("sample", U32)
+SAMPLE_POSITION: Final[i64] = _declare("sample_position", F32, 2)
+SAMPLE_MASK: Final[i64] = _declare("sample_mask", U32)
+DEPTH: Final[i64] = _declare("depth", F32)
 
-LOCAL_ID: Final = _declare("local_id", U32, 3)
-LOCAL_INDEX: Final = _declare("local_index", U32)
-GROUP_ID: Final = _declare("group_id", U32, 3)
-GROUP_SIZE: Final = _declare("group_size", U32, 3)
-HOST_LANE: Final = _declare("host_lane", U32)  # the invocation's number in the host's subgroup
+LOCAL_ID: Final[i64] = _declare("local_id", U32, 3)
+LOCAL_INDEX: Final[i64] = _declare("local_index", U32)
+GROUP_ID: Final[i64] = _declare("group_id", U32, 3)
+GROUP_SIZE: Final[i64] = _declare("group_size", U32, 3)
+HOST_LANE: Final[i64] = _declare("host_lane", U32)  # the invocation's number in the host's subgroup
 
 COUNT: Final[i64] = len(NAMES)
 ATTRIBUTES: Final = (Attribute("variable", VARIABLE_SHIFT, 7, tuple(NAMES)), Attribute("component", 0, 3))

@@ -12,7 +12,7 @@ from shaderlift.ir.types import U32
 from shaderlift.maxwell.isa import encoding as kinds
 from shaderlift.maxwell.isa import fields as f
 from shaderlift.maxwell.lift import flags
-from shaderlift.maxwell.lift.machine import PT, RZ, Machine
+from shaderlift.maxwell.lift.machine import PT, RZ, Lifters, Machine
 
 # The selectors that PRMT's named modes stand for, by the low two bits of operand B.
 _PERMUTATIONS: Final = (
@@ -196,7 +196,7 @@ def bfi(m: Machine) -> None:
     flags.set_integer(m, m.ir.apply(op.BFI, m.c(), m.a(), offset, count))
 
 
-LIFTERS: Final = {
+LIFTERS: Final[Lifters] = {
     "MOV MOV32I": mov,
     "SEL": sel,
     "PRMT": prmt,

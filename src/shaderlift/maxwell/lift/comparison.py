@@ -10,7 +10,7 @@ from shaderlift.ir.handles import NONE, Value
 from shaderlift.ir.types import BOOL, F32
 from shaderlift.maxwell.isa import fields as f
 from shaderlift.maxwell.lift import bits, flags, floating
-from shaderlift.maxwell.lift.machine import CARRY, PREDICATES, PT, ZERO, Machine
+from shaderlift.maxwell.lift.machine import CARRY, PREDICATES, PT, ZERO, Lifters, Machine
 
 # A comparison's number has a bit for each outcome that makes it true.
 _LESS: Final = 1
@@ -147,7 +147,7 @@ def r2p(m: Machine) -> None:
         m.write(first + bit, ir.select(ir.any_bits(mask, 1 << bit), truth, m.read(first + bit, BOOL)))
 
 
-LIFTERS: Final = {
+LIFTERS: Final[Lifters] = {
     "ISET ISETP": iset,
     "FSET FSETP DSET DSETP": fset,
     "PSET PSETP": pset,

@@ -10,7 +10,7 @@ from shaderlift.ir.known_bits import possible_bits
 from shaderlift.ir.program import BANK_BYTES
 from shaderlift.maxwell.isa import fields as f
 from shaderlift.maxwell.lift import memory
-from shaderlift.maxwell.lift.machine import BANKS, RZ, Machine
+from shaderlift.maxwell.lift.machine import BANKS, RZ, Lifters, Machine
 
 # LDC's modes. All but the first add the address's high half to the bank.
 _ONE_BANK: Final = 0
@@ -74,4 +74,4 @@ def branch_selector(m: Machine) -> Value:
     return _word(m, m.get(f.BANK), _offset(m)) if m.encoding.has(f.BANK) else m.a()
 
 
-LIFTERS: Final = {"LDC": ldc}
+LIFTERS: Final[Lifters] = {"LDC": ldc}

@@ -11,7 +11,7 @@ from shaderlift.ir.handles import Value
 from shaderlift.ir.types import F32, F64, U32, U64
 from shaderlift.maxwell.isa import fields as f
 from shaderlift.maxwell.lift import flags, floating
-from shaderlift.maxwell.lift.machine import Machine
+from shaderlift.maxwell.lift.machine import Lifters, Machine
 
 
 def _width(m: Machine, size: i64) -> i64:
@@ -141,4 +141,4 @@ def i2i(m: Machine) -> None:
     flags.set_integer(m, value)
 
 
-LIFTERS: Final = {"F2F": f2f, "F2I": f2i, "I2F": i2f, "I2I": i2i}
+LIFTERS: Final[Lifters] = {"F2F": f2f, "F2I": f2i, "I2F": i2f, "I2I": i2i}

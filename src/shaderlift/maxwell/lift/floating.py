@@ -10,7 +10,7 @@ from shaderlift.ir.handles import Value
 from shaderlift.ir.types import F32, F64, U32
 from shaderlift.maxwell.isa import fields as f
 from shaderlift.maxwell.lift import flags
-from shaderlift.maxwell.lift.machine import Machine
+from shaderlift.maxwell.lift.machine import Lifters, Machine
 
 _SCALES: Final = (1.0, 0.5, 0.25, 0.125, 8.0, 4.0, 2.0)
 _FUNCTIONS: Final = (op.COS, op.SIN, op.EXP2, op.LOG2, op.RCP, op.RSQ, op.RCP, op.RSQ, op.SQRT)
@@ -126,7 +126,7 @@ def _within(m: Machine, value: Value, lowest: i64, highest: i64) -> Value:
     return m.ir.ule(m.ir.isub(value, m.ir.u32(lowest)), m.ir.u32(highest - lowest))
 
 
-LIFTERS: Final = {
+LIFTERS: Final[Lifters] = {
     "FADD FADD32I DADD": add,
     "FMUL FMUL32I DMUL": multiply,
     "FFMA FFMA32I DFMA": multiply_add,

@@ -11,7 +11,7 @@ from shaderlift.ir.handles import Value
 from shaderlift.ir.types import F32, U32
 from shaderlift.maxwell.isa import fields as f
 from shaderlift.maxwell.lift import comparison, floating
-from shaderlift.maxwell.lift.machine import Machine
+from shaderlift.maxwell.lift.machine import Lifters, Machine
 
 # Swizzles, and ways to write a result.
 _BOTH: Final = 0
@@ -118,7 +118,7 @@ def hsetp2(m: Machine) -> None:
     m.set_predicate(f.PD, first)
 
 
-LIFTERS: Final = {
+LIFTERS: Final[Lifters] = {
     "HADD2 HADD2_32I": hadd2,
     "HMUL2 HMUL2_32I": hmul2,
     "HFMA2 HFMA2_32I": hfma2,

@@ -11,7 +11,7 @@ from shaderlift.ir.types import BOOL, U32
 from shaderlift.ir.windows import GENERIC_IS_GLOBAL, in_window
 from shaderlift.maxwell.isa import fields as f
 from shaderlift.maxwell.lift import flags
-from shaderlift.maxwell.lift.machine import CARRY, LOW_ADDRESS, OVERFLOW, PT, SIGN, ZERO, Machine
+from shaderlift.maxwell.lift.machine import CARRY, LOW_ADDRESS, OVERFLOW, PT, SIGN, ZERO, Lifters, Machine
 
 # XMAD's modes.
 _CLO: Final = 1
@@ -235,7 +235,7 @@ def imnmx(m: Machine) -> None:
     m.set_d(ir.select(ir.xor(less, smaller), b, a))
 
 
-LIFTERS: Final = {
+LIFTERS: Final[Lifters] = {
     "IADD IADD32I": iadd,
     "ISCADD ISCADD32I": iscadd,
     "LEA": lea,

@@ -11,7 +11,7 @@ from shaderlift.ir.known_bits import possible_bits
 from shaderlift.ir.types import BOOL, F32, U32
 from shaderlift.maxwell import attributes, header
 from shaderlift.maxwell.isa import fields as f
-from shaderlift.maxwell.lift.machine import RZ, Machine
+from shaderlift.maxwell.lift.machine import RZ, Lifters, Machine
 from shaderlift.maxwell.lift.warp import lane
 
 _USUAL_PATCH_LOCATIONS: Final = 8
@@ -138,4 +138,4 @@ def out(m: Machine) -> None:
     m.set_d(m.a())  # an opaque handle for the next vertex, which AST takes and does not need
 
 
-LIFTERS: Final = {"ALD": ald, "AST": ast, "AL2P": al2p, "ISBERD": isberd, "OUT": out}
+LIFTERS: Final[Lifters] = {"ALD": ald, "AST": ast, "AL2P": al2p, "ISBERD": isberd, "OUT": out}

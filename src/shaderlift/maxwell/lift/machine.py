@@ -1,5 +1,6 @@
 """The guest's registers, predicates and flags, as the instruction being lifted sees them."""
 
+from collections.abc import Callable
 from typing import Final, final
 
 from mypy_extensions import i64
@@ -182,3 +183,7 @@ class Machine:
             self.set_register(self.get(f.RD), value)
         else:
             self.set_pair(self.get(f.RD), value)
+
+
+Lifter = Callable[[Machine], None]
+Lifters = dict[str, Lifter]  # by mnemonics, with spaces between them

@@ -10,7 +10,7 @@ from shaderlift.ir import types
 from shaderlift.ir.handles import NONE, Value
 from shaderlift.ir.types import BOOL, U32, U64
 from shaderlift.maxwell.isa import fields as f
-from shaderlift.maxwell.lift.machine import PT, RZ, Machine
+from shaderlift.maxwell.lift.machine import PT, RZ, Lifters, Machine
 
 _SPACES: Final = {
     "LD": attr.GENERIC,
@@ -157,7 +157,7 @@ def cctl(m: Machine) -> None:
         m.ir.effect(op.FENCE, attr.DEVICE_SCOPE)
 
 
-LIFTERS: Final = {
+LIFTERS: Final[Lifters] = {
     "LD LDG LDL LDS": load,
     "ST STG STL STS": store,
     "ATOM ATOMS RED": atomic,

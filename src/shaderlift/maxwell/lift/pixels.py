@@ -12,7 +12,7 @@ from shaderlift.ir.types import BOOL, F32, U32
 from shaderlift.maxwell import attributes, header
 from shaderlift.maxwell.isa import fields as f
 from shaderlift.maxwell.lift import floating, interface
-from shaderlift.maxwell.lift.machine import Machine
+from shaderlift.maxwell.lift.machine import Lifters, Machine
 from shaderlift.model.names import Interpolation
 
 # IPA's modes and sample points.
@@ -143,4 +143,4 @@ def store_outputs(m: Machine) -> None:
         m.ir.set_output(v.DEPTH, 0, m.register(register + 1, F32))
 
 
-LIFTERS: Final = {"IPA": ipa, "PIXLD": pixld, "KIL": kil}
+LIFTERS: Final[Lifters] = {"IPA": ipa, "PIXLD": pixld, "KIL": kil}

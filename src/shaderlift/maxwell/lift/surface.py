@@ -11,7 +11,7 @@ from shaderlift.ir.handles import NONE, Value
 from shaderlift.ir.types import BOOL, F32, F32X4, U32, U32X3
 from shaderlift.maxwell.isa import fields as f
 from shaderlift.maxwell.lift import memory, texture
-from shaderlift.maxwell.lift.machine import PT, Machine
+from shaderlift.maxwell.lift.machine import PT, Lifters, Machine
 
 _SHAPES: Final = (
     *(attr.SHAPE_1D, attr.SHAPE_BUFFER, attr.SHAPE_1D_ARRAY),
@@ -92,4 +92,4 @@ def suatom(m: Machine) -> None:
         memory.report_resident(m)
 
 
-LIFTERS: Final = {"SULD": suld, "SUST": sust, "SUATOM SURED": suatom}
+LIFTERS: Final[Lifters] = {"SULD": suld, "SUST": sust, "SUATOM SURED": suatom}

@@ -10,7 +10,7 @@ from shaderlift.ir.handles import Value
 from shaderlift.ir.program import VERTICES_OF
 from shaderlift.ir.types import BOOL, F32, U32, U32X2
 from shaderlift.maxwell.isa import fields as f
-from shaderlift.maxwell.lift.machine import Machine
+from shaderlift.maxwell.lift.machine import Lifters, Machine
 from shaderlift.maxwell.lift.warp import lane
 
 _LANEID: Final = 0
@@ -109,7 +109,7 @@ def no_result(m: Machine) -> None:
     """Scheduling, cache hints, and the pushes that control flow has already accounted for."""
 
 
-LIFTERS: Final = {
+LIFTERS: Final[Lifters] = {
     "S2R CS2R": s2r,
     "LEPC": lepc,
     "SAM": whole_quad,

@@ -1,6 +1,5 @@
 """Finds the lifter for each row of the encoding table."""
 
-from collections.abc import Callable
 from typing import Final
 
 from shaderlift.maxwell.isa.decoder import ENCODINGS
@@ -21,9 +20,7 @@ from shaderlift.maxwell.lift import (
     video,
     warp,
 )
-from shaderlift.maxwell.lift.machine import Machine
-
-Lifter = Callable[[Machine], None]
+from shaderlift.maxwell.lift.machine import Lifter, Machine
 
 _FAMILIES: Final = (
     *(bits.LIFTERS, comparison.LIFTERS, constants.LIFTERS, conversion.LIFTERS, floating.LIFTERS),

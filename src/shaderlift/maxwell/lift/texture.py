@@ -15,7 +15,7 @@ from shaderlift.ir import opcodes as op
 from shaderlift.ir.handles import NONE, Value
 from shaderlift.ir.types import BOOL, F32, F32X2, F32X4, U32, U32X3
 from shaderlift.maxwell.isa import fields as f
-from shaderlift.maxwell.lift.machine import PT, RZ, Machine
+from shaderlift.maxwell.lift.machine import PT, RZ, Lifters, Machine
 
 # Levels of detail.
 _IMPLICIT: Final = 0
@@ -330,7 +330,7 @@ def _fixed(m: Machine, level: Value) -> Value:
     return ir.mask(ir.apply(op.SMAX, ir.apply(op.SMIN, fixed, ir.u32(0x7FFF)), ir.u32(-0x8000)), 0xFFFF)
 
 
-LIFTERS: Final = {
+LIFTERS: Final[Lifters] = {
     "TEX": tex,
     "TEXS": texs,
     "TLD": tld,

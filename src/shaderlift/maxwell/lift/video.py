@@ -14,7 +14,7 @@ from shaderlift.maxwell.isa import encoding as kinds
 from shaderlift.maxwell.isa import fields as f
 from shaderlift.maxwell.lift import comparison, flags
 from shaderlift.maxwell.lift.conversion import clamp, widen
-from shaderlift.maxwell.lift.machine import Machine
+from shaderlift.maxwell.lift.machine import Lifters, Machine
 
 _WORD: Final = 6
 # The second operations: four merges into C (offset and width), then these.
@@ -156,7 +156,7 @@ def vabsdiff4(m: Machine) -> None:
     flags.set_integer(m, result)
 
 
-LIFTERS: Final = {
+LIFTERS: Final[Lifters] = {
     "VADD": vadd,
     "VABSDIFF": vabsdiff,
     "VMNMX": vmnmx,

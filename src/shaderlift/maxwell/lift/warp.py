@@ -9,7 +9,7 @@ from shaderlift.ir.types import BOOL, F32, U32
 from shaderlift.maxwell.isa import encoding as kinds
 from shaderlift.maxwell.isa import fields as f
 from shaderlift.maxwell.lift import floating
-from shaderlift.maxwell.lift.machine import BARRIER_COUNT, BARRIER_TRUTH, Machine
+from shaderlift.maxwell.lift.machine import BARRIER_COUNT, BARRIER_TRUTH, Lifters, Machine
 
 _ALL: Final = 0
 _ANY: Final = 1
@@ -138,4 +138,4 @@ def b2r(m: Machine) -> None:
     m.set_d(m.read(BARRIER_COUNT, U32))
 
 
-LIFTERS: Final = {"VOTE": vote, "SHFL": shfl, "FSWZADD": fswzadd, "BAR": bar, "B2R": b2r}
+LIFTERS: Final[Lifters] = {"VOTE": vote, "SHFL": shfl, "FSWZADD": fswzadd, "BAR": bar, "B2R": b2r}
