@@ -27,6 +27,8 @@ class Profile:
     subgroup_stages: frozenset[Stage] = frozenset(
         ("vertex", "tess_control", "tess_eval", "geometry", "fragment", "compute")
     )
+    khr_subgroups: bool = True
+    """OpenGL has KHR_shader_subgroup; without it, GLSL uses ARB_shader_ballot."""
     int64: bool = True
     float64: bool = True
     narrow_storage: bool = True
@@ -34,6 +36,10 @@ class Profile:
     int64_atomics: bool = True
     float_atomics: bool = False
     """Atomic addition of 32-bit floats in storage buffers."""
+    float64_atomics: bool = False
+    """The same of 64-bit floats, in GLASM."""
+    half_atomics: bool = False
+    """Atomic addition, minimum and maximum of pairs of halves in storage buffers, in GLASM."""
     storage_pointers: bool = False
     """GLASM reaches storage buffers through pointers in `program.local`, not through bindings."""
     device_addresses: bool = True
@@ -44,6 +50,8 @@ class Profile:
     """Arrays of samplers and images take any index."""
     sparse_residency: bool = True
     lod_clamp: bool = True
+    shadow_lod: bool = False
+    """The GLSL compiler has EXT_texture_shadow_lod."""
     vertex_layer_viewport: bool = True
     """Vertex and tessellation shaders can write the layer and the viewport index."""
     viewport_mask: bool = False
@@ -81,7 +89,12 @@ def _presets() -> dict[str, Profile]:
     return {
         "desktop": desktop,
         "nvidia": Profile(
-            subgroup_size=32, float_atomics=True, viewport_mask=True, geometry_passthrough=True
+            subgroup_size=32,
+            float_atomics=True,
+            float64_atomics=True,
+            half_atomics=True,
+            viewport_mask=True,
+            geometry_passthrough=True,
         ),
         "lavapipe": lavapipe,
         "minimal": replace(

@@ -36,8 +36,9 @@ def lower_atomics(program: Program) -> None:
     for atomic in fn.find(op.MEMORY | op.STORAGE_IMAGE):
         if fn.opcode(atomic) != op.ATOMIC and fn.opcode(atomic) != op.IMAGE_ATOMIC:
             continue
-        # A host cannot see its array of shared words as 64-bit ones.
+        # Only GLASM can see its array of shared words as 64-bit ones.
         needs_lock = fn.type(atomic) == U64 and fn.imm(atomic) & attr.SPACE == attr.SHARED
+        needs_lock = needs_lock and not (program.target == "glasm" and program.profile.int64_atomics)
         if needs_lock or not _is_native(program, atomic):
             ir = ir or Builder(fn)
             ir.at(atomic)
@@ -55,11 +56,32 @@ def _is_native(program: Program, atomic: Value) -> bool:
     operation = imm & attr.OPERATION
     if fn.type(atomic) == U64 and not (profile.int64 and profile.int64_atomics):
         raise program.error(atomic, "the host has no 64-bit atomics, and none can be built from 32-bit ones")
+    if program.target == "glasm" and operation > attr.COMPARE_EXCHANGE:
+        return _is_native_to_glasm(program, atomic)
+    if program.target == "glsl":
+        # An atomic has the type of its array, which is unsigned; only Vulkan sees a buffer as floats too.
+        if operation == attr.SMIN or operation == attr.SMAX:
+            return False
+        if operation == attr.FLOAT_ADD and not program.for_vulkan():
+            return False
     if operation == attr.FLOAT_ADD:
         # The host's would not flush denormals.
         in_buffer = not on_image and imm & attr.SPACE == attr.BUFFER and fn.type(atomic) == U32
         return in_buffer and profile.float_atomics and profile.float_mode == "fast"
     return operation <= attr.COMPARE_EXCHANGE
+
+
+def _is_native_to_glasm(program: Program, atomic: Value) -> bool:
+    """Its addition of singles flushes denormals, as the guest's does; that of halves does not."""
+    fn, profile = program.fn, program.profile
+    operation, is_word = fn.imm(atomic) & attr.OPERATION, fn.type(atomic) == U32
+    if operation < attr.FLOAT_ADD:
+        return is_word
+    if fn.opcode(atomic) == op.IMAGE_ATOMIC or fn.imm(atomic) & attr.SPACE > attr.BUFFER:
+        return False
+    if operation == attr.FLOAT_ADD:
+        return profile.float_atomics if is_word else profile.float64_atomics
+    return profile.half_atomics and profile.float_mode == "fast"
 
 
 def _combine(ir: Builder, atomic: Value, old: Value, flush: i64) -> Value:

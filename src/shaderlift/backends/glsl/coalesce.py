@@ -1,0 +1,147 @@
+"""Lets phis share variables with their sources, so that most copies vanish.
+
+This is greedy colouring in the order of definitions: in SSA form a variable is free if the nearest
+dominating value in it is dead (Budimlić et al. 2002). A value is alive where one of its uses can be
+reached. Structured code needs no data flow for that: without going round a loop, one place reaches another
+only if it comes first both as the code stands and with the arms of every `if` swapped.
+"""
+
+from typing import Final, final
+
+from librt.vecs import append, vec
+from mypy_extensions import i64
+
+from shaderlift.backends.glsl.outline import Outline
+from shaderlift.backends.glsl.plan import Plan
+from shaderlift.ir import opcodes as op
+from shaderlift.ir.function import Function, zeros
+from shaderlift.ir.handles import NONE, Block, Value
+
+# Bounds on the search, which keep it linear. Giving up only costs a copy.
+_MAX_PHIS: Final = 4
+_MAX_SOURCES: Final = 6
+_MAX_USES: Final = 24
+
+
+def coalesce(fn: Function, outline: Outline, plan: Plan) -> vec[i64]:
+    """For each joined value, the first value that its variable held; 0 for all others."""
+    return _Coalescer(fn, outline, plan).run() if plan.has_phis else zeros(fn.size)
+
+
+@final
+class _Coalescer:
+    def __init__(self, fn: Function, outline: Outline, plan: Plan) -> None:
+        self._fn: Final = fn
+        self._outline: Final = outline
+        self._plan: Final = plan
+        self._mirrored: Final = outline.mirrored()
+        # A time is a block's place in the high half, and a statement's number in the low half.
+        self._times: Final = zeros(fn.size)  # of definitions
+        self._uses = zeros(2)  # linked lists of time and link, the latest first
+        self._latest_use: Final = zeros(fn.size)
+        self._fed_phis: Final = zeros(fn.size)
+        self._joined = vec[Value]()
+
+        self._variables: Final = zeros(fn.size)
+        self._holders: Final = zeros(fn.size)  # by variable: the latest value in it
+        self._earlier_holders: Final = zeros(fn.size)
+
+    def run(self) -> vec[i64]:
+        for block in self._fn.order:
+            self._note_block(block)
+        last_places = self._plan.last_places
+        for value in self._joined:
+            variable = self._choose(value) or value
+            self._variables[value] = variable
+            self._earlier_holders[value] = self._holders[variable]
+            self._holders[variable] = value
+            last_places[variable] = max(last_places[variable], last_places[value], self._times[value] >> 32)
+        return self._variables
+
+    def _note_block(self, block: Block) -> None:
+        fn, plan = self._fn, self._plan
+        time = self._outline.places[block] << 32
+        value = fn.first_phi(block)
+        while value:
+            self._note_definition(value, time)
+            value = fn.next(value)
+        value = fn.first(block)
+        while value:
+            if not plan.is_inline(value):
+                time += 1
+                self._note_operands(value, time)
+                if plan.is_joined(value):
+                    self._note_definition(value, time)
+            value = fn.next(value)
+        if fn.not_taken(block):
+            self._note_use(fn.condition(block), time + 1)
+        phi = fn.first_phi(fn.taken(block))
+        index = fn.predecessor_index(fn.taken(block), block) if phi else 0
+        while phi:
+            source = fn.arg(phi, index)
+            self._note_use(source, time + 1)
+            if source != phi:
+                self._fed_phis[source] = phi
+            phi = fn.next(phi)
+
+    def _note_definition(self, value: Value, time: i64) -> None:
+        self._times[value] = time
+        self._joined = append(self._joined, value)
+
+    def _note_operands(self, value: Value, time: i64) -> None:
+        for index in range(self._fn.arg_count(value)):
+            self._note_use(self._fn.arg(value, index), time)
+
+    def _note_use(self, value: Value, time: i64) -> None:
+        if self._plan.is_inline(value):
+            self._note_operands(value, time)
+        elif self._plan.is_joined(value):
+            link = self._latest_use[value]
+            self._latest_use[value] = len(self._uses)
+            self._uses = append(append(self._uses, time), link)
+
+    def _choose(self, value: Value) -> Value:
+        """A free variable from among those of the phis that the value flows into, and their sources."""
+        fn = self._fn
+        phi = value if fn.opcode(value) == op.PHI else Value(self._fed_phis[value])
+        for _ in range(_MAX_PHIS):
+            if not phi:
+                break
+            if self._is_free(Value(self._variables[phi]), value):
+                return Value(self._variables[phi])
+            for index in range(min(fn.arg_count(phi), _MAX_SOURCES)):
+                source = fn.arg(phi, index)
+                if self._is_free(Value(self._variables[source]), value):
+                    return Value(self._variables[source])
+            phi = Value(self._fed_phis[phi])
+        return NONE
+
+    def _is_free(self, variable: Value, value: Value) -> bool:
+        fn, time = self._fn, self._times[value]
+        if not variable:
+            return False
+        holder = Value(self._holders[variable])
+        while holder and not fn.dominates(fn.block_of(holder), fn.block_of(value)):
+            use = self._latest_use[holder]
+            if self._uses[use] > time:
+                return False  # it will dominate again, past the end of a loop
+            holder = Value(self._earlier_holders[holder])
+            self._holders[variable] = holder
+        return not holder or (self._times[holder] != time and not self._is_alive(holder, time))
+
+    def _is_alive(self, value: Value, time: i64) -> bool:
+        loops, defined_at = self._outline.loops, self._times[value] >> 32
+        loop = loops[time >> 32]
+        while loop > defined_at:
+            time = loop << 32  # the next trip reaches all uses in this loop
+            loop = loops[loop]
+        mirrored = self._mirrored[time >> 32]
+        use = self._latest_use[value]
+        for _ in range(_MAX_USES):
+            if self._uses[use] <= time:
+                return False
+            place = self._uses[use] >> 32
+            if self._mirrored[place] >= mirrored:
+                return True
+            use = self._uses[use + 1]
+        return True

@@ -1,0 +1,53 @@
+"""The text of one shader, in the parts that grow while its body is written."""
+
+from typing import Final, final
+
+from librt.strings import StringWriter
+
+from shaderlift.backends.binding_numbers import BindingNumbers
+from shaderlift.ir.program import Program
+from shaderlift.model import ShaderError
+
+_PREFIXES: Final = {
+    "vertex": "vs_",
+    "tess_control": "tcs_",
+    "tess_eval": "tes_",
+    "geometry": "gs_",
+    "fragment": "fs_",
+    "compute": "",
+}
+
+
+@final
+class Unit:
+    def __init__(self, program: Program, numbers: BindingNumbers) -> None:
+        self.program: Final = program
+        self.fn: Final = program.fn
+        self.numbers: Final = numbers
+        self.vulkan: Final = program.for_vulkan()
+        # Of resources' names, which the stages of an OpenGL program have in common.
+        self.prefix: Final = "" if self.vulkan else _PREFIXES[program.stage]
+
+        self.extensions: Final[list[str]] = []
+        self.declarations: Final = StringWriter()
+        self.functions: Final[list[str]] = []
+        self.locals: Final = StringWriter()  # declared at the top of main
+        self.body: Final = StringWriter()
+
+    def require(self, feature: str, extension: str = "") -> None:
+        """`feature` is the Profile's name for it, if it has one."""
+        features = self.program.usage.features
+        if feature and feature not in features:
+            if not getattr(self.program.profile, feature):
+                raise ShaderError(f"the shader needs {feature}, which the host lacks")
+            features.add(feature)
+        if extension and extension not in self.extensions:
+            self.extensions.append(extension)
+
+    def define(self, function: str) -> None:
+        if function not in self.functions:
+            self.functions.append(function)
+
+    def declare_macro(self, name: str) -> None:
+        """OpenGL's stand-in for a specialisation constant, which is also 1 unless it is given."""
+        self.declarations.write(f"#ifndef {name}\n#define {name} 1\n#endif\n")
