@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import Final, final
 
 from shaderlift.backends.binding_numbers import BindingNumbers
+from shaderlift.backends.glasm.backend import emit_glasm
+from shaderlift.backends.glsl.backend import emit_glsl
 from shaderlift.backends.reflect import reflect
 from shaderlift.backends.spirv.backend import emit_spirv
 from shaderlift.ir.program import Program
@@ -45,7 +47,7 @@ def translate(
     bindings: Bindings | None,
     passes: Sequence[Pass] | None,
 ) -> Output:
-    if target not in ("spirv", "ir"):
+    if target not in ("spirv", "glsl", "glasm", "ir"):
         raise ShaderError(f"there is no target {target!r}")
     if dialect not in ("vulkan", "opengl"):
         raise ShaderError(f"there is no dialect {dialect!r}")
@@ -68,6 +70,10 @@ def translate(
 def _emit(program: Program, numbers: BindingNumbers) -> bytes | str:
     if program.target == "spirv":
         return emit_spirv(program, numbers)
+    if program.target == "glsl":
+        return emit_glsl(program, numbers)
+    if program.target == "glasm":
+        return emit_glasm(program, numbers)
     from shaderlift.ir.text import print_program
 
     return print_program(program)

@@ -13,7 +13,10 @@ from shaderlift.model import Bindings
 
 @final
 class BindingNumbers:
-    """In Vulkan an array takes one number; in OpenGL each of its elements does."""
+    """In Vulkan an array takes one number; in OpenGL each of its elements does.
+
+    GLASM has binding points for constant banks in each stage, so their numbers always start at 0.
+    """
 
     def __init__(self, program: Program, start: Bindings | None, vulkan: bool) -> None:
         self._vulkan: Final = vulkan
@@ -26,9 +29,14 @@ class BindingNumbers:
             )
 
         self.banks = zeros(BANKS)
+        first_bank = self._next[0]
+        if program.target == "glasm":
+            self._next[0] = 0
         for bank in range(i64(BANKS)):
             if program.usage.bank_sizes[bank]:
                 self.banks[bank] = self._take(0, 1)
+        if program.target == "glasm":
+            self._next[0] = first_bank
         self.buffers, self.textures, self.images = vec[i64](), vec[i64](), vec[i64]()
         for _ in program.buffers:
             self.buffers = append(self.buffers, self._take(1, 1))

@@ -33,6 +33,7 @@ def reflect(program: Program, numbers: BindingNumbers) -> model.Reflection:
         address_table_binding=tables[0] if tables else None,
         inputs=_varyings(program, usage.inputs, False),
         outputs=_varyings(program, outputs, True),
+        capture_outputs=tuple((v.variable_of(slot), v.component_of(slot)) for slot in program.captures),
         builtin_inputs=_builtins(usage.inputs),
         builtin_outputs=_builtins(outputs),
         output_primitive=cast(Any, program.output_primitive),

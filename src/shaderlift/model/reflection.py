@@ -136,6 +136,11 @@ class Reflection:
     """
     inputs: tuple[Varying, ...] = ()
     outputs: tuple[Varying, ...] = ()
+    capture_outputs: tuple[tuple[int, int], ...] = ()
+    """For each of `RuntimeInfo.captures`, the location and component of the output that carries it.
+
+    Only GLASM's caller needs them. There the words of one location are adjacent in one buffer.
+    """
     builtin_inputs: tuple[str, ...] = ()
     builtin_outputs: tuple[str, ...] = ()
     output_primitive: Literal["points", "line_strip", "triangle_strip"] | None = None

@@ -25,7 +25,8 @@ def expand_passthrough(program: Program) -> None:
     program.output_primitive, vertices = _OUTPUTS[program.input_primitive]
     program.output_vertices = len(vertices)
     changes_vertices = runtime.convert_depth_range or runtime.point_size is not None or bool(runtime.captures)
-    if program.profile.geometry_passthrough and not changes_vertices:
+    beyond_glasm = program.target == "glasm" and program.input_primitive.endswith("adjacency")
+    if program.profile.geometry_passthrough and not changes_vertices and not beyond_glasm:
         return
 
     fn = program.fn

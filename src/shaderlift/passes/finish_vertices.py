@@ -8,7 +8,7 @@ from shaderlift.ir.builder import Builder
 from shaderlift.ir.handles import Value
 from shaderlift.ir.program import Program
 from shaderlift.ir.types import F32
-from shaderlift.model import ShaderError
+from shaderlift.model import Capture, ShaderError
 
 
 def finish_vertices(program: Program) -> None:
@@ -49,9 +49,22 @@ def _place_captures(program: Program, written: set[i64]) -> None:
         v.GENERIC + capture.location for capture in captures if isinstance(capture.location, int)
     }
     free = [variable for variable in range(v.GENERIC, v.PATCH) if variable not in taken]
-    if len(captures) > 4 * len(free):
+    places = _runs(captures) if program.target == "glasm" else list(range(len(captures)))
+    if max(places) >= 4 * len(free):
         raise ShaderError(f"{len(captures)} captured words do not fit in the {len(free)} free locations")
-    program.captures = [v.slot(free[number // 4], number % 4) for number in range(len(captures))]
+    program.captures = [v.slot(free[place // 4], place % 4) for place in places]
+
+
+def _runs(captures: tuple[Capture, ...]) -> list[int]:
+    """GLASM captures an output from its first component on, so each run of words starts a new one."""
+    places = [0] * len(captures)
+    place, following = 0, (-1, 0)
+    for buffer, offset, number in sorted((one.buffer, one.offset, n) for n, one in enumerate(captures)):
+        if (buffer, offset) != following:
+            place += -place % 4
+        places[number] = place
+        place, following = place + 1, (buffer, offset + 4)
+    return places
 
 
 def _output(ir: Builder, variable: i64, component: i64) -> Value:

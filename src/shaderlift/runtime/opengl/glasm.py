@@ -17,6 +17,8 @@ _parameters = extension("NV.parameter_buffer_object")
 _tessellation = extension("NV.tessellation_program5")
 _compute = extension("NV.compute_program5")
 
+_NEXT_BUFFER, _SKIP_WORD = -2, -6  # NEXT_BUFFER_NV and SKIP_COMPONENTS1_NV
+
 # The target of each stage's program, and that of its parameter buffers.
 _TARGETS: dict[Stage, tuple[int, int]] = {
     "vertex": (_arb.GL_VERTEX_PROGRAM_ARB, _parameters.GL_VERTEX_PROGRAM_PARAMETER_BUFFER_NV),
@@ -60,7 +62,31 @@ class GlasmPrograms(Programs):
         set_local(_TARGETS[stage][0], binding, low, high, span.size, 0)
 
     def lay_out_captures(self, captures: Sequence[Capture]) -> None:
-        raise ShaderError("GLASM's reflection does not say which outputs carry the captures")
+        outputs = next(one.capture_outputs for one in self._reflections.values() if one.capture_outputs)
+        words = {(one.buffer, one.offset): output for one, output in zip(captures, outputs, strict=True)}
+        entries: list[list[int]] = []  # kind, components, location
+        streams = []
+        for buffer in range(max(one.buffer for one in captures) + 1):
+            first = next((one for one in captures if one.buffer == buffer), None)
+            streams.append(first.stream if first else 0)
+            if buffer:
+                entries.append([_NEXT_BUFFER, 0, 0])
+            for offset in range(0, first.stride if first else 0, 4):
+                location, component = words.get((buffer, offset), (None, 0))
+                if location is None:
+                    entries.append([_SKIP_WORD, 0, 0])
+                elif component:
+                    entries[-1][1] += 1
+                else:
+                    entries.append([_feedback.GL_GENERIC_ATTRIB_NV, 1, location])
+        attributes = [int(number) for entry in entries for number in entry]
+        _feedback.glTransformFeedbackStreamAttribsNV(
+            len(entries),
+            (gl.GLint * len(attributes))(*attributes),
+            len(streams),
+            (gl.GLint * len(streams))(*streams),
+            gl.GL_INTERLEAVED_ATTRIBS,
+        )
 
 
 def load_program(objects: Objects, stage: Stage, source: str) -> None:

@@ -1,0 +1,1 @@
+"""From a structured program to NV_gpu_program5 assembly."""

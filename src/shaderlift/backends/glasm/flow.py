@@ -1,0 +1,110 @@
+"""Emits the structured statements, and each block's copies into the phis of its successor."""
+
+from librt.vecs import append, pop, vec
+from mypy_extensions import i64
+
+from shaderlift.backends.copies import SPARE, in_sequence, phi_copies
+from shaderlift.backends.glasm.emitter import Emitter
+from shaderlift.backends.glasm.instructions import emit_instruction
+from shaderlift.backends.glasm.registers import LONG, PART, WHOLE
+from shaderlift.ir import syntax
+from shaderlift.ir.function import Function
+from shaderlift.ir.handles import Block, Value
+
+
+def emit_statements(e: Emitter, statements: syntax.Syntax) -> None:
+    """Code branches on a condition code and never masks a write by one, which drivers have miscompiled."""
+    fn, kinds, blocks = e.fn, statements.kinds, statements.blocks
+    breaks: i64 = 0  # out of the innermost loop
+    outer_breaks = vec[i64]()
+    for index in range(len(kinds)):
+        kind = kinds[index]
+        if kind == syntax.BLOCK:
+            _block(e, blocks[index])
+        elif kind == syntax.IF or kind == syntax.UNLESS:
+            e.emit("MOV.U.CC T.x, ")
+            e.operand(fn.condition(blocks[index]), ord("u"))
+            e.emit("; IF NE.x;" if kind == syntax.IF else "; IF EQ.x;")
+        elif kind == syntax.ELSE:
+            if kinds[index + 2] != syntax.END_IF or not _is_empty(fn, blocks[index + 1]):
+                e.emit("ELSE;")
+        elif kind == syntax.END_IF:
+            e.emit("ENDIF;")
+        elif kind == syntax.LOOP:
+            e.emit("REP;")
+            outer_breaks, breaks = append(outer_breaks, breaks), 0
+        elif kind == syntax.END_LOOP:
+            # A loop without a BRK of its own may fail to load.
+            e.emit("ENDREP;" if breaks else "BRK (FL); ENDREP;")
+            outer_breaks, breaks = pop(outer_breaks)
+        elif kind == syntax.BREAK:
+            e.emit("BRK;")
+            breaks += 1
+        elif kind == syntax.REPEAT:
+            if kinds[index + 1] != syntax.END_LOOP:
+                e.emit("CONT;")
+        elif index + 1 < len(kinds):
+            e.emit("RET;")
+
+
+def _is_empty(fn: Function, block: Block) -> bool:
+    return not fn.first(block) and not fn.first_phi(fn.taken(block))
+
+
+def _block(e: Emitter, block: Block) -> None:
+    fn = e.fn
+    value = fn.first(block)
+    while value:
+        emit_instruction(e, value)
+        value = fn.next(value)
+    if not fn.first_phi(fn.taken(block)):
+        return
+    copies = phi_copies(fn, block)
+    # Only a back edge can read the phis that it writes.
+    if fn.position(fn.taken(block)) <= fn.position(block) and len(copies) > 2:
+        _copy_at_once(e, copies)
+        return
+    for at in range(0, len(copies), 2):
+        _copy(e, copies[at], copies[at + 1])
+
+
+def _move_to(e: Emitter, place: i64) -> None:
+    e.emit("MOV.U64 " if place & LONG else "MOV.U ")
+    e.place(place)
+    e.emit(", ")
+
+
+def _copy(e: Emitter, phi: Value, source: Value) -> None:
+    _move_to(e, e.registers.places[phi])
+    e.operand(source, ord("u"))
+    e.emit(";")
+
+
+def _copy_at_once(e: Emitter, copies: vec[Value]) -> None:
+    """Orders the copies by whole registers, since a source may be one element of another phi."""
+    places = e.registers.places
+    moves = vec[i64](capacity=len(copies))
+    positions: dict[i64, i64] = {}  # in `copies`, by destination
+    for at in range(0, len(copies), 2):
+        destination = _register(places[copies[at]])
+        moves = append(append(moves, destination), _register(places[copies[at + 1]]))
+        positions[destination] = at
+    moves = in_sequence(moves)
+    for step in range(0, len(moves), 2):
+        destination, source = moves[step], moves[step + 1]
+        if destination == SPARE:
+            e.emit("MOV.U64 L, " if source & LONG else "MOV.U T, ")
+            e.place(source)
+            e.emit(";")
+            continue
+        at = positions[destination]
+        if source == SPARE:
+            _move_to(e, places[copies[at]])
+            e.emit("L;" if destination & LONG else "T;")
+        else:
+            _copy(e, copies[at], copies[at + 1])
+
+
+def _register(place: i64) -> i64:
+    """Constants come out as the null register, which is never a phi's."""
+    return place & ~PART | WHOLE
