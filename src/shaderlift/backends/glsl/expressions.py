@@ -103,7 +103,10 @@ class Expressions:
                     self._infix(value, infix, LOOSEST, False, fn.arg(value, index))
                     return
         self._out.write(" = ")
-        self.write_definition(value, kind)
+        if fn.opcode(value) == op.SAMPLE and not self._plan.is_joined(value):
+            self.write_bare(value)  # if it compares, its variable is one float too
+        else:
+            self.write_definition(value, kind)
 
     def write_bare(self, value: Value, level: i64 = LOOSEST) -> None:
         """The instruction, in whatever type it gives."""

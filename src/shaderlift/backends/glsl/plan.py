@@ -191,7 +191,7 @@ class Plan:
             of_literals = False
             if facts[arg] & _INLINE:
                 weight += self._weights[arg]
-            elif weight + self._weights[arg] <= MAX_WEIGHT and opcode != op.RESIDENT:
+            elif weight + self._weights[arg] <= MAX_WEIGHT:
                 if self._may_inline(arg, precise, lazy and index > 0):
                     facts[arg] |= _INLINE
                     own |= facts[arg] & _PRECISE
