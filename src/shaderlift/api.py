@@ -37,6 +37,11 @@ def compile(
 
 def disassemble(shader: Shader) -> str:
     """One instruction a line, as the guest's own tools print it."""
+    if shader.arch == "gcn":
+        from shaderlift.gcn.isa.disassembler import disassemble as disassemble_gcn
+
+        return disassemble_gcn(shader.code)
+
     from shaderlift.maxwell.isa import disassembler
 
     try:
@@ -51,6 +56,11 @@ def _code_start(shader: Shader) -> int:
 
 
 def _instruction_at(shader: Shader, address: int) -> str | None:
+    if shader.arch == "gcn":
+        from shaderlift.gcn.isa.disassembler import instruction_text
+
+        return instruction_text(shader.code, address) if 0 <= address < len(shader.code) else None
+
     from shaderlift.maxwell.isa import disassembler
 
     start = _code_start(shader) + address

@@ -9,7 +9,7 @@ import shaderlift
 from shaderlift.cli.inputs import find_inputs, translate
 from shaderlift.cli.options import Inputs, ProfileOption
 from shaderlift.cli.report import Report, plain
-from shaderlift.model import Image, Profile, Reflection, Shader, Source, Texture, Varying
+from shaderlift.model import Image, Profile, Reflection, Shader, Texture, Varying
 
 
 def disasm_command(inputs: Inputs) -> None:
@@ -18,7 +18,7 @@ def disasm_command(inputs: Inputs) -> None:
     for path, _ in find_inputs(inputs, report):
         with report.attempt(path):
             for shader in shaderlift.load(path):
-                for program in filter(None, (shader.vertex_a, shader)):
+                for program in filter(None, (shader.vertex_a, shader, shader.copy_shader)):
                     with report.attempt(path):
                         print(f"// {_title(path, program)}\n{shaderlift.disassemble(program).rstrip()}\n")
     report.finish()
@@ -70,9 +70,10 @@ def _reflection_rows(reflection: Reflection) -> Iterator[tuple[str, str]]:
 def _bindings(reflection: Reflection) -> Iterator[tuple[int, str]]:
     for constants in reflection.constant_buffers:
         fixed = "" if constants.data is None else ", fixed"
-        yield constants.binding, f"constant bank {constants.bank}, {constants.size} bytes{fixed}"
+        what = f"constants at {constants.address}" if constants.address else f"constant bank {constants.bank}"
+        yield constants.binding, f"{what}, {constants.size} bytes{fixed}"
     for buffer in reflection.storage_buffers:
-        yield buffer.binding, f"storage buffer at {_source(buffer.address)}{', written' * buffer.written}"
+        yield buffer.binding, f"storage buffer at {buffer.address}{', written' * buffer.written}"
     for texture in reflection.textures:
         kind = f"{'shadow ' * texture.shadow}{'multisampled ' * texture.multisample}texture"
         yield texture.binding, _handle(kind, texture)
@@ -89,11 +90,7 @@ def _bindings(reflection: Reflection) -> Iterator[tuple[int, str]]:
 
 def _handle(kind: str, resource: Texture | Image) -> str:
     array = f", array of {resource.count}" if resource.count > 1 else ""
-    return f"{resource.type} {resource.number_type} {kind}, handle at {_source(resource.handle)}{array}"
-
-
-def _source(source: Source) -> str:
-    return f"c[{source.bank:#x}][{source.offset:#x}]"
+    return f"{resource.type} {resource.number_type} {kind}, handle at {resource.handle}{array}"
 
 
 def _varying(varying: Varying) -> str:

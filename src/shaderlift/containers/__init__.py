@@ -14,7 +14,7 @@ __all__ = ["load"]
 
 
 def load(source: Source) -> list[Shader]:
-    """The shaders in a cubin, a DKSH file, raw Maxwell code or a job. The content tells which it is."""
+    """The shaders in a container, in raw Maxwell code or in a job. The content tells which it is."""
     with reading(source) as (data, file):
         return [replace(shader, file=file) for shader in _unpack(data, file)]
 
@@ -29,6 +29,14 @@ def _unpack(data: bytes, file: str | None) -> list[Shader]:
             from shaderlift.containers.dksh import read_dksh
 
             return read_dksh(data)
+        case "elf":
+            from shaderlift.containers.amdgpu import read_amdgpu
+
+            return [kernel.shader for kernel in read_amdgpu(data)]
+        case "orbis":
+            from shaderlift.containers.orbis import read_orbis
+
+            return [read_orbis(data)]
         case "job":
             from shaderlift.containers.job.reader import decode, read_job
 

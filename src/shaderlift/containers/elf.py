@@ -23,6 +23,8 @@ class Section(NamedTuple):
     alignment: int
     data: bytes
     """Empty if the section takes no room in the file."""
+    address: int
+    """In a linked file; 0 if the section is not loaded."""
 
 
 class Symbol(NamedTuple):
@@ -40,6 +42,7 @@ class Relocation(NamedTuple):
 
 
 class Elf(NamedTuple):
+    type: str | int
     machine: str | int
     flags: int
     abi_version: int
@@ -65,7 +68,7 @@ def _read(data: bytes) -> Elf:
         size = section["sh_size"]
         stored = section["sh_type"] not in ("SHT_NOBITS", "SHT_NULL")
         contents = part(data, section["sh_offset"], size, f"section {section.name!r}") if stored else b""
-        sections[section.name] = Section(number, size, section["sh_addralign"], contents)
+        sections[section.name] = Section(number, size, section["sh_addralign"], contents, section["sh_addr"])
     symbols = [
         Symbol(entry.name, index if isinstance(index := entry["st_shndx"], int) else None, entry["st_value"])
         for table in parsed
@@ -86,5 +89,12 @@ def _read(data: bytes) -> Elf:
     ]
     abi_version = file["e_ident"]["EI_ABIVERSION"]
     return Elf(
-        file["e_machine"], file["e_flags"], abi_version, file.elfclass // 8, sections, symbols, relocations
+        file["e_type"],
+        file["e_machine"],
+        file["e_flags"],
+        abi_version,
+        file.elfclass // 8,
+        sections,
+        symbols,
+        relocations,
     )

@@ -14,6 +14,11 @@ Source = str | os.PathLike[str] | bytes | bytearray | memoryview
 MAX_BYTES = 1 << 30
 """Of one file, buffer or texture."""
 
+ORBIS_MAGIC = b"OrbShdr"
+ORBIS_START = bytes.fromhex("ff03ebbe")
+"""`s_mov_b32 vcc_hi, n`, with which a PS4 game's code points at its trailer."""
+_EM_AMDGPU = bytes((224, 0))
+
 
 @contextmanager
 def reading(source: Source) -> Iterator[tuple[bytes, str | None]]:
@@ -42,15 +47,15 @@ def read_file(path: str) -> bytes:
         raise ShaderError("cannot read the file: no file can have that name") from None
 
 
-def format_of(data: bytes) -> Literal["cubin", "dksh", "job", "raw"]:
+def format_of(data: bytes) -> Literal["cubin", "dksh", "elf", "job", "orbis", "raw"]:
     if data.startswith(b"\x7fELF"):
-        return "cubin"
+        return "elf" if data[18:20] == _EM_AMDGPU else "cubin"
     if data.startswith(b"DKSH"):
         return "dksh"
     # Without byte-order marks, white space and zeros, a JSON object starts alike in every Unicode encoding.
     if data[:4096].translate(None, b"\xef\xbb\xbf\xfe\xff\0 \t\r\n").startswith((b'{"', b"{}")):
         return "job"
-    return "raw"
+    return "orbis" if data.startswith(ORBIS_START) or ORBIS_MAGIC in data else "raw"
 
 
 def part(data: bytes, offset: int, size: int, what: str) -> bytes:

@@ -1,13 +1,15 @@
-"""Maxwell code with no container. Graphics code starts with its program header."""
+"""Code with no container. Maxwell graphics code starts with its program header."""
 
 from __future__ import annotations
 
 import struct
 
-from shaderlift.model import Shader, ShaderError
+from shaderlift.model import Shader, ShaderError, Snapshot
 from shaderlift.model.names import Stage
 
 HEADER_BYTES = 0x50
+GCN_CODE_ADDRESS = 0x7FE0_0000_0000
+"""Where a driver might load it. GCN code finds its own constants through the program counter."""
 
 _HEADER_VERSION = 3
 # By the header's layout and shader type. Type 0 is the optional first vertex program.
@@ -33,6 +35,21 @@ def read_raw(code: bytes, stage: Stage | None = None) -> Shader:
     return Shader(arch="maxwell", stage=stage, code=code, shared_bytes=None if stage == "compute" else 0)
 
 
+def read_raw_gcn(code: bytes, stage: Stage, address: int) -> Shader:
+    if not code:
+        raise ShaderError("there is no code: it is empty")
+    if len(code) % 4:
+        raise ShaderError(f"the code is truncated: {len(code)} bytes are not whole 32-bit words")
+    return Shader(
+        arch="gcn",
+        stage=stage,
+        code=code,
+        address=address,
+        environment=Snapshot(memory={address: code}),
+        shared_bytes=None if stage == "compute" else 0,
+    )
+
+
 def check_code(code: bytes, stage: Stage) -> None:
     if len(code) % 8:
         raise ShaderError(f"the code is truncated: {len(code)} bytes are not whole 64-bit words")
@@ -53,7 +70,9 @@ def _recognise(code: bytes) -> Stage:
         return stage
     if _is_code(code):
         return "compute"
-    raise ShaderError("this is not a cubin, a DKSH file, a job or a complete Maxwell program")
+    raise ShaderError(
+        "this is not a cubin, a DKSH file, an AMDGPU ELF file, PS4 code, a job or a complete Maxwell program"
+    )
 
 
 def _header_stage(code: bytes) -> Stage | None:

@@ -7,12 +7,11 @@ from typing import Literal, NamedTuple
 
 from shaderlift.model.errors import ShaderError
 from shaderlift.model.names import Comparison, NumberType, TextureType
+from shaderlift.model.sampler import Border, Sampler, Wrap
 
 POINTER_MASK = (1 << 48) - 1
 
 NumberFormat = Literal["unorm", "snorm", "uscaled", "sscaled", "uint", "sint", "snorm_nz", "float", "srgb"]
-Wrap = Literal["repeat", "mirror", "clamp", "mirror_clamp", "border", "mirror_border"]
-Border = Literal["transparent_black", "opaque_black", "opaque_white"]
 
 DATA_FORMATS: dict[int, tuple[int, ...]] = {
     1: (8,),
@@ -131,21 +130,6 @@ class ImageDescriptor(NamedTuple):
         return f"{_CHANNELS[len(bits)]}{bits[0]}{_SUFFIXES[number]}"
 
 
-class SamplerDescriptor(NamedTuple):
-    magnify: Literal["nearest", "linear"]
-    minify: Literal["nearest", "linear"]
-    mip: Literal["none", "nearest", "linear"]
-    wrap: tuple[Wrap, ...]
-    """In x, y and z."""
-    border: Border
-    min_lod: float
-    max_lod: float
-    lod_bias: float
-    anisotropy: int
-    compare: Comparison
-    """Only instructions that bring a reference compare."""
-
-
 def buffer_descriptor(words: Sequence[int]) -> BufferDescriptor:
     return BufferDescriptor(
         base=words[0] | _bits(words[1], 0, 16) << 32,
@@ -188,7 +172,7 @@ def is_unnormalised(sampler_words: Sequence[int]) -> bool:
     return bool(_bits(sampler_words[0], 15, 1))
 
 
-def sampler_descriptor(words: Sequence[int]) -> SamplerDescriptor:
+def sampler_descriptor(words: Sequence[int]) -> Sampler:
     wraps = [_bits(words[0], 3 * axis, 3) for axis in range(3)]
     mip, border = _bits(words[2], 26, 2), words[3] >> 30
     if any(wrap not in _WRAPS for wrap in wraps):
@@ -202,7 +186,7 @@ def sampler_descriptor(words: Sequence[int]) -> SamplerDescriptor:
             raise ShaderError("the sampler takes its border colour from a table, which is not supported")
         border = 0
     anisotropic = _bits(words[2], 21, 1) or _bits(words[2], 23, 1)
-    return SamplerDescriptor(
+    return Sampler(
         magnify=_FILTERS[_bits(words[2], 20, 1)],
         minify=_FILTERS[_bits(words[2], 22, 1)],
         mip=_MIP_FILTERS[mip],

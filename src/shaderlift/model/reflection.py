@@ -20,6 +20,10 @@ class Source:
     path: tuple[int, ...] = ()
     """Leads on from there: each step is added to the 48-bit pointer at the place reached so far."""
 
+    def __str__(self) -> str:
+        start = f"[{self.offset:#x}]" if self.bank < 0 else f"c[{self.bank:#x}][{self.offset:#x}]"
+        return start + "".join(f"[{step:#x}]" for step in self.path)
+
 
 @dataclass(frozen=True, kw_only=True)
 class ConstantBuffer:

@@ -58,6 +58,15 @@ class GuestMemory:
         region = self._by_name[name]
         return region, region.buffers[name]
 
+    def read(self, address: int, size: int) -> bytes:
+        """The memory from an address on, as far as it goes without a gap."""
+        data = b""
+        for start, region in self.mapped.items():
+            offset = address + len(data) - start
+            if offset >= 0:
+                data += region.data[offset : offset + size - len(data)]
+        return data
+
     def find(self, address: int) -> tuple[Region, int] | None:
         """The region that an address points into, or just past, and the offset."""
         for start, region in reversed(self.mapped.items()):

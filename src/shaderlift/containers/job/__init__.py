@@ -10,7 +10,6 @@ from shaderlift.containers.job.state import (
     Draw,
     Job,
     RenderTarget,
-    Sampler,
     TextureData,
     Topology,
 )
@@ -25,7 +24,6 @@ __all__ = [
     "Format",
     "Job",
     "RenderTarget",
-    "Sampler",
     "TextureData",
     "Topology",
     "is_job",

@@ -6,10 +6,14 @@ import math
 import struct
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import TYPE_CHECKING, cast
 
 from shaderlift.containers.job.node import Node
 from shaderlift.containers.job.shaders import MAX_SHARED_BYTES, Program
 from shaderlift.containers.job.state import Buffer, Dispatch, Triple
+
+if TYPE_CHECKING:
+    from shaderlift.containers import amdgpu
 
 _MAX_THREADS = 1024
 
@@ -33,6 +37,7 @@ def read_dispatch(node: Node, programs: list[Program], buffers: Mapping[str, Buf
         shader, group_size=block, shared_bytes=(shader.shared_bytes or 0) + dynamic_bytes
     )
 
+    dispatch = Dispatch(grid, block)
     arguments = node.get("args", [])
     if kernel := program.kernel:
         count = len(kernel.parameters)
@@ -40,12 +45,33 @@ def read_dispatch(node: Node, programs: list[Program], buffers: Mapping[str, Buf
             _read_argument(argument, len(place), kernel.pointer_bytes, buffers)
             for argument, place in zip(arguments.elements(count, count), kernel.parameters, strict=True)
         ]
-        program.banks[0] = kernel.launch_bank(
-            program.banks.get(0, b""), block, grid, shader.local_bytes, values
-        )
+        _launch(program, dispatch, values)
     elif arguments.elements():
-        arguments.fail("only a cubin says where arguments go; put them in a constant bank")
-    return Dispatch(grid, block)
+        place = "user_data" if shader.arch == "gcn" else "a constant bank"
+        arguments.fail(f"only a cubin or an ELF kernel says where arguments go; put them in {place}")
+    return dispatch
+
+
+def _launch(program: Program, dispatch: Dispatch, arguments: list[bytes]) -> None:
+    """Does what the kernel's driver would."""
+    kernel, shader = program.kernel, program.shader
+    if shader.arch == "gcn":
+        from shaderlift.containers.job import hsa
+
+        program.shader, blocks = hsa.launch_kernel(cast("amdgpu.Kernel", kernel), shader, dispatch, arguments)
+        program.memory |= blocks
+        shared, local, size = hsa.SHARED_APERTURE, hsa.LOCAL_APERTURE, hsa.APERTURE_BYTES
+    else:
+        from shaderlift.containers import cubin
+
+        program.banks[0] = cast(cubin.Kernel, kernel).launch_bank(
+            program.banks.get(0, b""), dispatch.block, dispatch.grid, shader.local_bytes, arguments
+        )
+        shared, local, size = cubin.SHARED_WINDOW, cubin.LOCAL_WINDOW, cubin.WINDOW_BYTES
+    program.windows = {
+        "the shared memory window": range(shared, shared + size),
+        "the local memory window": range(local, local + size),
+    }
 
 
 def _triple(node: Node, least: int, most: int) -> Triple:

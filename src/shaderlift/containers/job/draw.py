@@ -42,6 +42,8 @@ def read_draw(node: Node, programs: list[Program], buffers: Mapping[str, Buffer]
     topology: Topology = node.get("topology").choice(get_args(Topology))
     _check_stages(node, [program.shader.stage for program in programs], topology)
     vertices, instances = node.get("vertices").integer(), node.get("instances", 1).integer()
+    if programs[0].shader.arch == "gcn" and node.get("attributes", []).elements():
+        node.get("attributes").fail("GCN shaders fetch their vertices through buffer descriptors")
     attributes = [
         _read_attribute(element, buffers, vertices, instances)
         for element in node.get("attributes", []).elements()

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from itertools import pairwise
-from typing import get_args
+from typing import Literal, get_args
 
 from shaderlift.containers.job.formats import FORMATS, TEXTURE_FORMATS
 from shaderlift.containers.job.node import Node
-from shaderlift.containers.job.state import Buffer, Sampler, TextureData
+from shaderlift.containers.job.state import Buffer, TextureData
 from shaderlift.model import ShaderError
-from shaderlift.model.names import Comparison, TextureType
+from shaderlift.model.gcn_descriptors import POINTER_MASK
+from shaderlift.model.names import Arch, Comparison, TextureType
+from shaderlift.model.sampler import Sampler, Wrap
 
 MAX_EXTENT = 16384
 MAX_LAYERS = 2048
@@ -39,8 +41,9 @@ def read_samples(node: Node) -> int:
     return samples
 
 
-def read_texture(node: Node) -> TextureData:
-    node.keys("type", "format", "size", "levels", "samples", "data", "handle", "sampler", "storage")
+def read_texture(node: Node, arch: Arch) -> TextureData:
+    naming = ("address",) if arch == "gcn" else ("handle", "sampler")
+    node.keys("type", "format", "size", "levels", "samples", "data", "storage", *naming)
     kind: TextureType = node.get("type").choice(get_args(TextureType))
     width, height, depth = _read_size(node.get("size"), kind)
     most_levels = 1 if kind == "buffer" else max(width, height, depth if kind == "3d" else 1).bit_length()
@@ -51,10 +54,13 @@ def read_texture(node: Node) -> TextureData:
         data=node.get("data").blob(),
         levels=node.get("levels", 1).integer(1, most_levels),
         samples=read_samples(node.get("samples", 1)),
-        handle=node.get("handle").integer(),
+        handle=node.get("handle").integer() if arch == "maxwell" else None,
+        address=_read_address(node.get("address")) if arch == "gcn" else None,
         sampler=_read_sampler(node.get("sampler", {})),
         storage=node.get("storage", False).boolean(),
     )
+    if arch == "gcn" and kind == "buffer":
+        node.get("type").fail("GCN reads formatted buffers through buffer descriptors; put it in `buffers`")
     if texture.samples > 1 and (kind not in ("2d", "2d_array") or texture.levels > 1 or texture.storage):
         node.fail("a multisampled texture is 2d or 2d_array, has one level, and is not storage")
     if texture.format.channels == "d" and (
@@ -79,13 +85,22 @@ def _read_size(node: Node, kind: TextureType) -> tuple[int, int, int]:
     return width, height, depth
 
 
+def _read_address(node: Node) -> int:
+    address = node.integer(0, POINTER_MASK)
+    if address % 256:
+        node.fail("an image descriptor can only name a multiple of 256")
+    return address
+
+
 def _read_sampler(node: Node) -> Sampler:
-    node.keys(*Sampler._fields)
-    default = Sampler()
+    node.keys("filter", "mip", "wrap", "compare")
+    filter: Literal["nearest", "linear"] = node.get("filter", "nearest").choice(("nearest", "linear"))
+    wrap: Wrap = node.get("wrap", "clamp").choice(("repeat", "clamp"))
     compare = node.optional("compare")
     return Sampler(
-        filter=node.get("filter", default.filter).choice(("nearest", "linear")),
-        mip=node.get("mip", default.mip).choice(("none", "nearest", "linear")),
-        wrap=node.get("wrap", default.wrap).choice(("repeat", "clamp")),
+        magnify=filter,
+        minify=filter,
+        mip=node.get("mip", "none").choice(("none", "nearest", "linear")),
+        wrap=(wrap, wrap, wrap),
         compare=compare.choice(get_args(Comparison)) if compare else None,
     )

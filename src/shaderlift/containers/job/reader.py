@@ -5,20 +5,23 @@ from __future__ import annotations
 import json
 import os
 import re
+import struct
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, get_args
 
 from shaderlift.containers.files import Source, format_of, read_file, reading
 from shaderlift.containers.job.dispatch import read_dispatch
 from shaderlift.containers.job.draw import read_draw
+from shaderlift.containers.job.gcn_shaders import read_gcn_program
 from shaderlift.containers.job.memory import check_disjoint, read_buffer, read_texture
 from shaderlift.containers.job.node import Node
 from shaderlift.containers.job.shaders import Program, read_program
 from shaderlift.containers.job.state import Dispatch, Draw, Job
-from shaderlift.model import Shader, ShaderError, Snapshot
+from shaderlift.model import Shader, ShaderError, Snapshot, TextureInfo
+from shaderlift.model.names import Arch
 
 VERSION = 1
 
@@ -77,16 +80,20 @@ def read_job(document: object, file: str | None) -> Job:
     root.keys("version", "name", "arch", "shaders", "buffers", "textures", "dispatch", "draw", *_IGNORED)
     root.get("version")
     name = _read_name(root)
-    if root.get("arch").choice(("maxwell", "gcn")) != "maxwell":
-        root.get("arch").fail("GCN is not supported")
+    arch: Arch = root.get("arch").choice(get_args(Arch))
 
     buffers = {key.result_name(): read_buffer(value) for key, value in root.get("buffers", {}).members()}
-    textures = {key.result_name(): read_texture(value) for key, value in root.get("textures", {}).members()}
+    textures = {
+        key.result_name(): read_texture(value, arch) for key, value in root.get("textures", {}).members()
+    }
+    if len({(texture.handle, texture.address) for texture in textures.values()}) < len(textures):
+        root.get("textures").fail(f"two textures have the same {'address' if arch == 'gcn' else 'handle'}")
     by_handle = {texture.handle: texture.info for texture in textures.values() if texture.handle is not None}
-    if len(by_handle) < len(textures):
-        root.get("textures").fail("two textures have the same handle")
 
-    programs = [read_program(node, buffers) for node in root.get("shaders").elements(1, 5)]
+    programs = [
+        read_gcn_program(node, index) if arch == "gcn" else read_program(node, buffers)
+        for index, node in enumerate(root.get("shaders").elements(1, 5))
+    ]
     launch: Dispatch | Draw
     match root.optional("dispatch"), root.optional("draw"):
         case Node() as dispatch, None:
@@ -96,19 +103,19 @@ def read_job(document: object, file: str | None) -> Job:
         case _:
             root.fail("expected exactly one of the keys 'dispatch' and 'draw'")
 
-    module_data = programs[0].kernel.state.memory if programs[0].kernel else {}
-    memory = {b.address: b.data for b in buffers.values() if b.address and b.data} | dict(module_data)
+    module_data = {address: data for program in programs for address, data in program.memory.items()}
+    memory = {b.address: b.data for b in buffers.values() if b.address and b.data} | module_data
     job = Job(
         name=name,
         file=file,
-        shaders=tuple(_in_state(p, Snapshot(p.banks, memory, by_handle), file) for p in programs),
-        banks=tuple({**program.banks, **program.shader.constants} for program in programs),
+        shaders=tuple(_in_state(p, memory, by_handle, file) for p in programs),
+        banks=tuple({**_banks(program), **program.shader.constants} for program in programs),
         buffers=buffers,
         module_data=module_data,
         textures=textures,
         launch=launch,
     )
-    _check_addresses(job, has_windows=programs[0].kernel is not None)
+    _check_addresses(job, programs[0].windows)
     _check_result_names(job)
     return job
 
@@ -120,27 +127,32 @@ def _read_name(root: Node) -> str:
     return name.text()
 
 
-def _in_state(program: Program, state: Snapshot, file: str | None) -> Shader:
-    shader = replace(program.shader, environment=state, file=file)
+def _banks(program: Program) -> Mapping[int, bytes]:
+    words = program.shader.user_data
+    return program.banks if words is None else {0: struct.pack(f"<{len(words)}I", *words)}
+
+
+def _in_state(
+    program: Program, memory: Mapping[int, bytes], textures: Mapping[int, TextureInfo], file: str | None
+) -> Shader:
+    shader = replace(program.shader, environment=Snapshot(_banks(program), memory, textures), file=file)
+    if program.copy:
+        copy = replace(_in_state(program.copy, memory, textures, file), name="copy", runtime=shader.runtime)
+        return replace(shader, copy_shader=copy)
     if shader.vertex_a:
         return replace(shader, vertex_a=replace(shader, code=shader.vertex_a.code, vertex_a=None))
     return shader
 
 
-def _check_addresses(job: Job, has_windows: bool) -> None:
+def _check_addresses(job: Job, windows: Mapping[str, range]) -> None:
     ranges = {
         f"the buffer {name!r}": range(address, address + len(data))
         for name, (data, address) in job.buffers.items()
         if address is not None
     }
     for address, data in job.module_data.items():
-        ranges[f"the cubin's data at {address:#x}"] = range(address, address + len(data))
-    if has_windows:
-        from shaderlift.containers.cubin import LOCAL_WINDOW, SHARED_WINDOW, WINDOW_BYTES
-
-        ranges["the shared memory window"] = range(SHARED_WINDOW, SHARED_WINDOW + WINDOW_BYTES)
-        ranges["the local memory window"] = range(LOCAL_WINDOW, LOCAL_WINDOW + WINDOW_BYTES)
-    check_disjoint(ranges)
+        ranges[f"the shader's own data at {address:#x}"] = range(address, address + len(data))
+    check_disjoint(ranges | dict(windows))
 
 
 def _check_result_names(job: Job) -> None:

@@ -15,7 +15,7 @@ from shaderlift.model import Abi, Shader, ShaderError
 from shaderlift.model.names import Stage
 
 if TYPE_CHECKING:
-    from shaderlift.containers.cubin import Kernel
+    from shaderlift.containers import amdgpu, cubin
 
 MAX_SHARED_BYTES = 1 << 20
 _MAX_LOCAL_BYTES = 1 << 24
@@ -29,7 +29,12 @@ class Program:
 
     shader: Shader
     banks: dict[int, bytes] = field(default_factory=dict)
-    kernel: Kernel | None = None
+    kernel: cubin.Kernel | amdgpu.Kernel | None = None
+    memory: dict[int, bytes] = field(default_factory=dict)
+    """What its container and its launch put in guest memory."""
+    windows: dict[str, range] = field(default_factory=dict)
+    """The guest addresses that stand for other kinds of memory."""
+    copy: Program | None = None
 
 
 def read_program(node: Node, buffers: Mapping[str, Buffer]) -> Program:
@@ -47,18 +52,27 @@ def read_program(node: Node, buffers: Mapping[str, Buffer]) -> Program:
 
     shared_bytes = program.kernel.static_shared_bytes if program.kernel else shader.shared_bytes or 0
     program.shader = replace(
-        shader,
+        with_memory_sizes(node, shader, shared_bytes),
         abi=_read_abi(node, shader.abi),
-        local_bytes=max(shader.local_bytes, node.get("local_bytes", 0).integer(0, _MAX_LOCAL_BYTES)),
-        shared_bytes=max(shared_bytes, node.get("shared_bytes", 0).integer(0, MAX_SHARED_BYTES)),
         vertex_a=_read_vertex_a(node, shader),
     )
     return program
 
 
+def with_memory_sizes(node: Node, shader: Shader, shared_bytes: int) -> Shader:
+    """The larger of the container's figures and the job's."""
+    return replace(
+        shader,
+        local_bytes=max(shader.local_bytes, node.get("local_bytes", 0).integer(0, _MAX_LOCAL_BYTES)),
+        shared_bytes=max(shared_bytes, node.get("shared_bytes", 0).integer(0, MAX_SHARED_BYTES)),
+    )
+
+
 def _unpack(node: Node) -> Program:
     code = node.get("code").blob()
     found = format_of(code)
+    if found in ("elf", "orbis"):
+        node.get("code").fail(f"this is GCN code ({found}), but the job is for Maxwell")
     container = node.get("format", "raw" if found == "job" else found).choice(("cubin", "dksh", "raw"))
     if container != found and (container != "raw" or found != "job"):
         node.get("code").fail(f"the format is given as {container}, which this is not")
@@ -67,14 +81,19 @@ def _unpack(node: Node) -> Program:
         if container == "cubin":
             from shaderlift.containers.cubin import read_cubin
 
-            programs = [Program(k.shader, dict(k.state.banks), k) for k in read_cubin(code)]
+            programs = [
+                Program(k.shader, dict(k.state.banks), k, dict(k.state.memory)) for k in read_cubin(code)
+            ]
         elif container == "dksh":
             programs = [Program(shader) for shader in read_dksh(code)]
         else:
             programs = [Program(read_raw(code, stage))]
     except ShaderError as error:
         node.get("code").fail(error.message)
+    return choose_program(node, programs, stage)
 
+
+def choose_program(node: Node, programs: list[Program], stage: Stage | None) -> Program:
     by_name = {program.shader.name: program for program in programs if stage in (None, program.shader.stage)}
     if not by_name:
         node.get("stage").fail(f"the container has no {stage} shader")

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 from shaderlift.containers.job.formats import Format
 from shaderlift.model import Shader, TextureInfo
 from shaderlift.model.names import Comparison, TextureType
+from shaderlift.model.sampler import Sampler
 
 Topology = Literal[
     "points",
@@ -29,13 +30,6 @@ class Buffer(NamedTuple):
     address: int | None
 
 
-class Sampler(NamedTuple):
-    filter: Literal["nearest", "linear"] = "nearest"
-    mip: Literal["none", "nearest", "linear"] = "none"
-    wrap: Literal["repeat", "clamp"] = "clamp"
-    compare: Comparison | None = None
-
-
 class TextureData(NamedTuple):
     type: TextureType
     format: Format
@@ -47,6 +41,8 @@ class TextureData(NamedTuple):
     handle: int | None = None
     sampler: Sampler = Sampler()
     storage: bool = False
+    address: int | None = None
+    """What names it on GCN, in place of a handle."""
 
     @property
     def info(self) -> TextureInfo:
@@ -115,6 +111,6 @@ class Job:
     """Each shader's constant banks."""
     buffers: Mapping[str, Buffer]
     module_data: Mapping[int, bytes]
-    """Memory that a shader's container brings, by guest address."""
+    """Memory that a shader's container or its launch brings, by guest address. It is no result."""
     textures: Mapping[str, TextureData]
     launch: Dispatch | Draw

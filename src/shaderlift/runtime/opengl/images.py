@@ -39,12 +39,10 @@ class Image:
             allocate = gl.glTextureStorage2D if self._is_1d else gl.glTextureStorage3D
             allocate(self.name, shape.levels, internal, *self._extent(0))
 
-    def view(self, type: TextureType) -> int:
-        shape = self.shape
-        layers = shape.size[2] if type.endswith("array") else 6 if type == "cube" else 1
+    def view(self, type: TextureType, levels: range, layers: range) -> int:
         view = self._objects.create("Textures", verb="Gen")
-        target = _target(type, shape.samples)
-        gl.glTextureView(view, target, self.name, self._format.internal, 0, shape.levels, 0, layers)
+        part = levels.start, len(levels), layers.start, len(layers)
+        gl.glTextureView(view, _target(type, self.shape.samples), self.name, self._format.internal, *part)
         return view
 
     def upload(self) -> None:

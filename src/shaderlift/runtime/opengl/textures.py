@@ -11,7 +11,20 @@ from shaderlift.runtime.opengl.buffers import Span, upload
 from shaderlift.runtime.opengl.images import Image
 from shaderlift.runtime.opengl.multisample import upload_samples
 from shaderlift.runtime.opengl.objects import Objects
-from shaderlift.runtime.resources import View, Views
+from shaderlift.runtime.resources import Views
+from shaderlift.runtime.views import View
+
+_WRAPS = {
+    "repeat": "repeat",
+    "mirror": "mirrored_repeat",
+    "clamp": "clamp_to_edge",
+    "mirror_clamp": "mirror_clamp_to_edge",
+    "border": "clamp_to_border",
+}
+_BORDERS = {"transparent_black": (0, 0, 0, 0), "opaque_black": (0, 0, 0, 1), "opaque_white": (1, 1, 1, 1)}
+_BASE_LEVEL_ONLY = 0.25
+"""A level clamp that rounds to level 0, and still tells minifying from magnifying."""
+_SWIZZLES = {"0": "zero", "1": "one", "r": "red", "g": "green", "b": "blue", "a": "alpha"}
 
 
 class Textures:
@@ -55,14 +68,15 @@ class Textures:
             name = self._objects.create("Textures", gl.GL_TEXTURE_BUFFER)
             gl.glTextureBuffer(name, internal, store.buffer)
         else:
-            name = store.view(wanted.type)
+            name = store.view(wanted.type, view.levels, view.layers)
         # An integer texture with OpenGL's default filters is incomplete, even as an image.
-        filtered = isinstance(store, Image) and view.texture.samples == 1
-        if filtered:
-            for parameter, value in _sampling(
-                view.texture, isinstance(wanted, model.Texture) and wanted.shadow
-            ):
-                gl.glTextureParameteri(name, parameter, value)
+        if isinstance(store, Image) and view.texture.samples == 1:
+            _set_sampling(name, view, isinstance(wanted, model.Texture) and wanted.shadow)
+        if view.swizzle != "rgba":
+            for result, channel in zip("rgba", view.swizzle, strict=True):
+                gl.glTextureParameteri(
+                    name, constant(f"texture_swizzle_{result}"), constant(_SWIZZLES[channel])
+                )
         if self._compatibility and view.format.channels == "d":
             gl.glTextureParameteri(name, gl.GL_DEPTH_TEXTURE_MODE, gl.GL_RED)
         if isinstance(wanted, model.Image):
@@ -71,18 +85,30 @@ class Textures:
             gl.glBindTextureUnit(unit, name)
 
 
-def _sampling(texture: TextureData, shadow: bool) -> list[tuple[int, int]]:
-    sampler = texture.sampler
-    filter, mip = sampler.filter, sampler.mip
-    if texture.format.number_type != "float":
-        filter, mip = "nearest", "none" if mip == "none" else "nearest"
-    wrap = gl.GL_REPEAT if sampler.wrap == "repeat" else gl.GL_CLAMP_TO_EDGE
-    return [
-        (gl.GL_TEXTURE_MAG_FILTER, constant(filter)),
-        (gl.GL_TEXTURE_MIN_FILTER, constant(f"{filter}_mipmap_{'nearest' if mip == 'none' else mip}")),
-        # Without mipmaps in the filter, OpenGL could not fetch from the other levels either.
-        (gl.GL_TEXTURE_MAX_LOD, 0 if mip == "none" else 1000),
-        *((constant(f"texture_wrap_{axis}"), wrap) for axis in "str"),
-        (gl.GL_TEXTURE_COMPARE_MODE, gl.GL_COMPARE_REF_TO_TEXTURE if shadow else gl.GL_NONE),
-        (gl.GL_TEXTURE_COMPARE_FUNC, constant(sampler.compare or "never")),
-    ]
+def _set_sampling(name: int, view: View, shadow: bool) -> None:
+    sampler = view.sampler
+    if "mirror_border" in sampler.wrap:
+        raise model.ShaderError("OpenGL cannot mirror a texture once into a border")
+    # Without mipmaps in the filter, OpenGL could not fetch from the other levels either.
+    mip, most = sampler.mip, sampler.max_lod
+    if mip == "none":
+        mip, most = "nearest", min(most, _BASE_LEVEL_ONLY)
+    choices = {
+        "mag_filter": sampler.magnify,
+        "min_filter": f"{sampler.minify}_mipmap_{mip}",
+        **{f"wrap_{axis}": _WRAPS[wrap] for axis, wrap in zip("str", sampler.wrap, strict=True)},
+        "compare_mode": "compare_ref_to_texture" if shadow else "none",
+        "compare_func": sampler.compare or "never",
+    }
+    for parameter, choice in choices.items():
+        gl.glTextureParameteri(name, constant(f"texture_{parameter}"), constant(choice))
+    numbers = {"min_lod": min(sampler.min_lod, most), "max_lod": most, "lod_bias": sampler.lod_bias}
+    if sampler.anisotropy > 1:
+        numbers["max_anisotropy"] = sampler.anisotropy
+    for parameter, number in numbers.items():
+        gl.glTextureParameterf(name, constant(f"texture_{parameter}"), number)
+    border = _BORDERS[sampler.border]
+    if view.format.number_type == "float":
+        gl.glTextureParameterfv(name, gl.GL_TEXTURE_BORDER_COLOR, (gl.GLfloat * 4)(*border))
+    else:
+        gl.glTextureParameterIiv(name, gl.GL_TEXTURE_BORDER_COLOR, (gl.GLint * 4)(*border))

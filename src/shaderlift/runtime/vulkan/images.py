@@ -8,15 +8,19 @@ from shaderlift.runtime.vulkan.api import Handle, Struct, format_of, vk
 from shaderlift.runtime.vulkan.buffers import Buffer
 from shaderlift.runtime.vulkan.context import ANY_ACCESS, ANY_STAGE, Submission
 
-# The type of the image and of its view, and the view's layers if they are not all.
-_TYPES: dict[TextureType, tuple[int, int, int | None]] = {
-    "1d": (vk.VK_IMAGE_TYPE_1D, vk.VK_IMAGE_VIEW_TYPE_1D, 1),
-    "1d_array": (vk.VK_IMAGE_TYPE_1D, vk.VK_IMAGE_VIEW_TYPE_1D_ARRAY, None),
-    "2d": (vk.VK_IMAGE_TYPE_2D, vk.VK_IMAGE_VIEW_TYPE_2D, 1),
-    "2d_array": (vk.VK_IMAGE_TYPE_2D, vk.VK_IMAGE_VIEW_TYPE_2D_ARRAY, None),
-    "cube": (vk.VK_IMAGE_TYPE_2D, vk.VK_IMAGE_VIEW_TYPE_CUBE, 6),
-    "cube_array": (vk.VK_IMAGE_TYPE_2D, vk.VK_IMAGE_VIEW_TYPE_CUBE_ARRAY, None),
-    "3d": (vk.VK_IMAGE_TYPE_3D, vk.VK_IMAGE_VIEW_TYPE_3D, 1),
+# The type of the image and of its view.
+_TYPES: dict[TextureType, tuple[int, int]] = {
+    "1d": (vk.VK_IMAGE_TYPE_1D, vk.VK_IMAGE_VIEW_TYPE_1D),
+    "1d_array": (vk.VK_IMAGE_TYPE_1D, vk.VK_IMAGE_VIEW_TYPE_1D_ARRAY),
+    "2d": (vk.VK_IMAGE_TYPE_2D, vk.VK_IMAGE_VIEW_TYPE_2D),
+    "2d_array": (vk.VK_IMAGE_TYPE_2D, vk.VK_IMAGE_VIEW_TYPE_2D_ARRAY),
+    "cube": (vk.VK_IMAGE_TYPE_2D, vk.VK_IMAGE_VIEW_TYPE_CUBE),
+    "cube_array": (vk.VK_IMAGE_TYPE_2D, vk.VK_IMAGE_VIEW_TYPE_CUBE_ARRAY),
+    "3d": (vk.VK_IMAGE_TYPE_3D, vk.VK_IMAGE_VIEW_TYPE_3D),
+}
+_SWIZZLES = {
+    channel: getattr(vk, f"VK_COMPONENT_SWIZZLE_{name}")
+    for channel, name in zip("01rgba", ("ZERO", "ONE", *"RGBA"), strict=True)
 }
 _SOURCE, _DESTINATION = vk.VK_IMAGE_LAYOUT_TRANSFER_SRC_OPTIMAL, vk.VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL
 
@@ -57,14 +61,23 @@ class Image:
         memory = work.allocate(needs, 0, vk.VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT)
         vk.vkBindImageMemory(work.device, self.handle, memory, 0)
 
-    def view(self, kind: TextureType, format: Format, levels: int = 1) -> Handle:
-        _, view_type, layers = _TYPES[kind]
+    def view(
+        self,
+        kind: TextureType,
+        format: Format,
+        levels: range = range(1),
+        layers: range | None = None,
+        swizzle: str = "rgba",
+    ) -> Handle:
+        """By default of level 0, with all its layers."""
+        components = vk.VkComponentMapping(*(_SWIZZLES[channel] for channel in swizzle))
         return self._work.create(
             "ImageView",
             image=self.handle,
-            viewType=view_type,
+            viewType=_TYPES[kind][1],
             format=format_of(format),
-            subresourceRange=self._range(levels, layers or self.layers),
+            components=components,
+            subresourceRange=self._range(levels, layers or range(self.layers)),
         )
 
     def transition(self, layout: int) -> None:
@@ -74,7 +87,7 @@ class Image:
             oldLayout=self.layout,
             newLayout=layout,
             image=self.handle,
-            subresourceRange=self._range(self.shape.levels, self.layers),
+            subresourceRange=self._range(range(self.shape.levels), range(self.layers)),
         )
         vk.vkCmdPipelineBarrier(self._work.commands, ANY_STAGE, ANY_STAGE, 0, 0, None, 0, None, 1, barrier)
         self.layout = layout
@@ -141,5 +154,5 @@ class Image:
     def _level(self, level: int) -> Struct:
         return vk.VkImageSubresourceLayers(aspectMask=self._aspect, mipLevel=level, layerCount=self.layers)
 
-    def _range(self, levels: int, layers: int) -> Struct:
-        return vk.VkImageSubresourceRange(aspectMask=self._aspect, levelCount=levels, layerCount=layers)
+    def _range(self, levels: range, layers: range) -> Struct:
+        return vk.VkImageSubresourceRange(self._aspect, levels.start, len(levels), layers.start, len(layers))

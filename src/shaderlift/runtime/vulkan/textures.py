@@ -4,13 +4,20 @@ from __future__ import annotations
 
 from shaderlift import model
 from shaderlift.containers.job import TextureData
-from shaderlift.runtime.resources import View
+from shaderlift.runtime.views import View
 from shaderlift.runtime.vulkan.api import COMPARISONS, Handle, Struct, format_of, vk
 from shaderlift.runtime.vulkan.buffers import Buffer
 from shaderlift.runtime.vulkan.context import Submission
 from shaderlift.runtime.vulkan.images import Image
 
 _TEXEL_BUFFER = vk.VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT | vk.VK_BUFFER_USAGE_STORAGE_TEXEL_BUFFER_BIT
+_WRAPS = {
+    "repeat": "REPEAT",
+    "mirror": "MIRRORED_REPEAT",
+    "clamp": "CLAMP_TO_EDGE",
+    "mirror_clamp": "MIRROR_CLAMP_TO_EDGE",
+    "border": "CLAMP_TO_BORDER",
+}
 _BASE_LEVEL_ONLY = 0.25
 """A level clamp that rounds to level 0: Vulkan's way to switch mipmaps off."""
 
@@ -36,10 +43,9 @@ class Textures:
         if view.name is None or view.name not in self._images:
             self._images[view.name] = self._upload(view.texture)
         image = self._images[view.name]
-        if isinstance(wanted, model.Image):
-            return vk.VkDescriptorImageInfo(None, image.view(wanted.type, view.format), image.layout)
-        handle = image.view(wanted.type, view.format, view.texture.levels)
-        return vk.VkDescriptorImageInfo(self._sampler(view.texture, wanted.shadow), handle, image.layout)
+        handle = image.view(wanted.type, view.format, view.levels, view.layers, view.swizzle)
+        sampler = self._sampler(view, wanted.shadow) if isinstance(wanted, model.Texture) else None
+        return vk.VkDescriptorImageInfo(sampler, handle, image.layout)
 
     def download(self, name: str) -> Buffer | None:
         """The buffer that will hold a texture once the commands have run, if it was bound."""
@@ -59,24 +65,33 @@ class Textures:
         )
         return image
 
-    def _sampler(self, texture: TextureData, shadow: bool) -> Handle:
-        sampler = texture.sampler
-        filterable = texture.format.number_type == "float"
-        filter = vk.VK_FILTER_LINEAR if filterable and sampler.filter == "linear" else vk.VK_FILTER_NEAREST
-        between_levels = filterable and sampler.mip == "linear"
-        repeat = sampler.wrap == "repeat"
-        wrap = vk.VK_SAMPLER_ADDRESS_MODE_REPEAT if repeat else vk.VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE
+    def _sampler(self, view: View, shadow: bool) -> Handle:
+        sampler, features = view.sampler, self._work.context.features
+        self._work.require("mirroring once into a border", "mirror_border" not in sampler.wrap)
+        if "mirror_clamp" in sampler.wrap:
+            self._work.require("mirroring once", features.has("samplerMirrorClampToEdge"))
+        if sampler.anisotropy > 1:
+            self._work.require("anisotropic filtering", features.has("samplerAnisotropy"))
+        u, v, w = (getattr(vk, f"VK_SAMPLER_ADDRESS_MODE_{_WRAPS[wrap]}") for wrap in sampler.wrap)
+        texels = "FLOAT" if view.format.number_type == "float" else "INT"
+        most = min(sampler.max_lod, _BASE_LEVEL_ONLY) if sampler.mip == "none" else sampler.max_lod
+        bias_limit = features.limits.maxSamplerLodBias
         return self._work.create(
             "Sampler",
-            magFilter=filter,
-            minFilter=filter,
+            magFilter=getattr(vk, f"VK_FILTER_{sampler.magnify.upper()}"),
+            minFilter=getattr(vk, f"VK_FILTER_{sampler.minify.upper()}"),
             mipmapMode=vk.VK_SAMPLER_MIPMAP_MODE_LINEAR
-            if between_levels
+            if sampler.mip == "linear"
             else vk.VK_SAMPLER_MIPMAP_MODE_NEAREST,
-            addressModeU=wrap,
-            addressModeV=wrap,
-            addressModeW=wrap,
+            addressModeU=u,
+            addressModeV=v,
+            addressModeW=w,
+            borderColor=getattr(vk, f"VK_BORDER_COLOR_{texels}_{sampler.border.upper()}"),
+            anisotropyEnable=sampler.anisotropy > 1,
+            maxAnisotropy=min(sampler.anisotropy, features.limits.maxSamplerAnisotropy),
             compareEnable=shadow,
             compareOp=COMPARISONS[sampler.compare or "never"],
-            maxLod=_BASE_LEVEL_ONLY if sampler.mip == "none" else vk.VK_LOD_CLAMP_NONE,
+            mipLodBias=max(-bias_limit, min(sampler.lod_bias, bias_limit)),
+            minLod=min(sampler.min_lod, most),
+            maxLod=most,
         )

@@ -1,0 +1,23 @@
+"""How a texture is filtered."""
+
+from typing import Literal, NamedTuple
+
+from shaderlift.model.names import Comparison
+
+Wrap = Literal["repeat", "mirror", "clamp", "mirror_clamp", "border", "mirror_border"]
+Border = Literal["transparent_black", "opaque_black", "opaque_white"]
+
+
+class Sampler(NamedTuple):
+    magnify: Literal["nearest", "linear"] = "nearest"
+    minify: Literal["nearest", "linear"] = "nearest"
+    mip: Literal["none", "nearest", "linear"] = "none"
+    wrap: tuple[Wrap, ...] = ("clamp", "clamp", "clamp")
+    """In x, y and z."""
+    border: Border = "transparent_black"
+    min_lod: float = 0.0
+    max_lod: float = 1000.0
+    lod_bias: float = 0.0
+    anisotropy: int = 1
+    compare: Comparison | None = None
+    """Only instructions that bring a reference compare."""
