@@ -55,6 +55,7 @@ class Features:
             fused_fma=gl.glGetString(gl.GL_VENDOR).startswith(b"NVIDIA"),
             subgroup_size=subgroup_size,
             subgroup_stages=subgroup_stages,
+            khr_subgroups=has("KHR_shader_subgroup"),
             int64=self._glasm or has("ARB_gpu_shader_int64"),
             float64=not self._glasm or has("NV_gpu_program_fp64"),
             narrow_storage=has("NV_gpu_shader5"),
@@ -69,6 +70,7 @@ class Features:
             descriptor_indexing=has("NV_gpu_shader5"),
             sparse_residency=has("EXT_sparse_texture2" if self._glasm else "ARB_sparse_texture2"),
             lod_clamp=has("EXT_sparse_texture2" if self._glasm else "ARB_sparse_texture_clamp"),
+            shadow_lod=has("EXT_texture_shadow_lod"),
             vertex_layer_viewport=has(
                 "NV_viewport_array2" if self._glasm else "ARB_shader_viewport_layer_array"
             ),
