@@ -20,8 +20,12 @@ def finish_vertices(program: Program) -> None:
     for access in accesses:
         if fn.opcode(access) == op.SET_OUTPUT and v.variable_of(fn.imm(access)) == v.CLIP_DISTANCE:
             clips |= 1 << v.component_of(fn.imm(access))
-    has_gaps = clips & (clips + 1) != 0
-    if not (has_gaps or runtime.convert_depth_range or runtime.point_size is not None or runtime.captures):
+    # Vulkan clips by every distance up to the last that is written, and OpenGL by all that are switched on.
+    clipping: i64 = (1 << int(clips).bit_length()) - 1
+    if clips and not program.for_vulkan():
+        clipping |= runtime.clip_distances
+    gaps = clipping & ~clips
+    if not (gaps or runtime.convert_depth_range or runtime.point_size is not None or runtime.captures):
         return
 
     if runtime.captures:
@@ -33,11 +37,11 @@ def finish_vertices(program: Program) -> None:
         for access in accesses:
             if fn.opcode(access) == op.EMIT_VERTEX:
                 ir.at(access)
-                _finish(program, ir, clips, fn.imm(access))
+                _finish(program, ir, gaps, fn.imm(access))
     else:
         for block in fn.exits():
             ir.at_end(block)
-            _finish(program, ir, clips, 0)
+            _finish(program, ir, gaps, 0)
 
 
 def _place_captures(program: Program, written: set[i64]) -> None:
@@ -71,7 +75,7 @@ def _output(ir: Builder, variable: i64, component: i64) -> Value:
     return ir.build(op.OUTPUT, F32, v.slot(variable, component))
 
 
-def _finish(program: Program, ir: Builder, clips: i64, stream: i64) -> None:
+def _finish(program: Program, ir: Builder, gaps: i64, stream: i64) -> None:
     runtime = program.runtime
     for capture, slot in zip(runtime.captures, program.captures, strict=True):
         if capture.stream == stream:
@@ -82,7 +86,6 @@ def _finish(program: Program, ir: Builder, clips: i64, stream: i64) -> None:
         ir.set_output(v.POSITION, 2, ir.fmul(sum, ir.number(F32, 0.5)))
     if runtime.point_size is not None:
         ir.set_output(v.POINT_SIZE, 0, ir.number(F32, runtime.point_size))
-    # The host clips by every distance up to the last that is written.
-    for distance in range(int(clips).bit_length()):
-        if not clips >> distance & 1:
+    for distance in range(int(gaps).bit_length()):
+        if gaps >> distance & 1:
             ir.set_output(v.CLIP_DISTANCE, distance, ir.number(F32, 0.0))
