@@ -125,16 +125,16 @@ class Flow:
 
     # Loops.
 
-    def _only_breaks(self, place: i64) -> bool:
+    def _only_jumps(self, place: i64, kind: i64) -> bool:
         if not self._is_if(place):
             return False
         jump = self._after_silence(place + 1)
-        return self._kinds[jump] == syntax.BREAK and self._kinds[jump + 1] == syntax.END_IF
+        return self._kinds[jump] == kind and self._kinds[jump + 1] == syntax.END_IF
 
     def _loop(self, place: i64) -> i64:
         outline, text = self._outline, self._text
         entry, test = outline.blocks[place - 1], self._after_silence(place + 1)
-        tests_first = self._only_breaks(test)
+        tests_first = self._only_jumps(test, syntax.BREAK)
         counter = self._counter(place) if tests_first else NONE
         text.write_copies(entry, counter)
         if counter:
@@ -148,17 +148,13 @@ class Flow:
         text.depth += 1
         return outline.ends[test] + 1 if tests_first else place + 1
 
-    def _repeats_at_end(self, place: i64) -> bool:
-        """And nowhere else."""
-        end = self._outline.ends[place]
-        return self._outline.repeats[place] == 1 and self._kinds[end - 1] == syntax.REPEAT
-
     def _counter(self, place: i64) -> Value:
         """The phi that the loop's last statement advances by a constant, if there is one."""
         fn, outline, names = self._fn, self._outline, self._names
-        if not self._repeats_at_end(place):
+        end = outline.ends[place]
+        if outline.repeats[place] != 1 or self._kinds[end - 1] != syntax.REPEAT:
             return NONE
-        header, latch = outline.blocks[place], outline.blocks[outline.ends[place] - 2]
+        header, latch = outline.blocks[place], outline.blocks[end - 2]
         step = self._last_statement(latch)
         if fn.opcode(step) != op.IADD or not fn.is_constant(fn.arg(step, 1)) or self._text.has_copies(latch):
             return NONE
@@ -189,15 +185,16 @@ class Flow:
     def _plan_do(self, place: i64) -> bool:
         """Whether the loop ends with a test, which then has its role."""
         outline = self._outline
-        if not self._repeats_at_end(place):
+        end = outline.ends[place]
+        last, final = end - 2, self._kinds[end - 1]
+        if outline.repeats[place] != 1 or (final != syntax.REPEAT and final != syntax.BREAK):
             return False
-        last = outline.ends[place] - 2
         while self._is_silent(last):
             last -= 1
         if self._kinds[last] != syntax.END_IF:
             return False
         test = outline.parents[last - 1]
-        if not self._only_breaks(test):
+        if not self._only_jumps(test, syntax.BREAK if final == syntax.REPEAT else syntax.REPEAT):
             return False
         self._roles[test] = _LOOP_TEST
         self._hoist_operands(self._fn.condition(outline.blocks[test]))
@@ -212,11 +209,12 @@ class Flow:
             self._names.hoist(value)
 
     def _end_do(self, test: i64) -> i64:
+        end = self._outline.scope_end(test)
         self._text.depth -= 1
         self._text.line("} while (")
-        self._condition(test, False)
+        self._condition(test, self._kinds[end - 1] == syntax.BREAK)
         self._out.write(");\n")
-        return self._outline.scope_end(test) + 1
+        return end + 1
 
 
 def _jump(kind: i64) -> str:

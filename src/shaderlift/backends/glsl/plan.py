@@ -181,7 +181,7 @@ class Plan:
 
         own = facts[value] | (_PRECISE if traits & _ROUNDS else 0)
         epoch = self._epoch if has_effects else 0
-        weight: i64 = 1
+        weight: i64 = 0 if opcode == op.SET_OUTPUT else 1
         saved: i64 = 0
         of_literals = True
         for index in range(fn.arg_count(value)):
