@@ -213,7 +213,9 @@ def _image(program: Program, access: Value, source: HandleSource, info: TextureI
             raise program.error(
                 access, f"this moves {1 << size_log2} bytes, which is not one texel of {format}"
             )
-        return image._replace(number_type="uint", format=_RAW_FORMATS[size_log2])
+        # GLASM has few image units, but can move the bits of any format, so it needs no second view.
+        if format is None or program.target != "glasm":
+            return image._replace(number_type="uint", format=_RAW_FORMATS[size_log2])
     if info is None:
         program.assume(f"the handle at {_place(source)} names an image of floats")
     if format is None and fn.opcode(access) == op.IMAGE_LOAD and not program.profile.typeless_image_loads:

@@ -4,7 +4,7 @@ from typing import Final
 
 from shaderlift.backends.glasm import options
 from shaderlift.backends.glasm.emitter import Emitter
-from shaderlift.backends.glasm.memory import begin_atomic
+from shaderlift.backends.glasm.memory import SIZES, begin_atomic
 from shaderlift.ir import attributes as attr
 from shaderlift.ir import opcodes as op
 from shaderlift.ir import types
@@ -158,14 +158,13 @@ def _query(e: Emitter, value: Value, texture: Texture) -> None:
 def emit_image(e: Emitter, value: Value) -> None:
     opcode, index, usage = e.fn.opcode(value), attr.resource_of(e.fn.imm(value)), e.program.usage
     image, unit = e.program.images[index], e.numbers.images[index]
-    # One image may be bound once for each of its formats.
     coherent = ".COH" if usage.read_images and usage.written_images else ""
     if opcode == op.IMAGE_STORE:
-        e.emit("STOREIM%t", text=_KINDS[image.number_type])
+        e.emit("STOREIM%t", text=_raw_modifier(e, value) or _KINDS[image.number_type])
         e.emit("%t image[%n], %x2, %s1, ", value, unit, coherent)
     elif opcode == op.IMAGE_LOAD:
         e.emit("LOADIM")
-        _modifiers(e, value, _load_modifier(e, value, image))
+        _modifiers(e, value, _raw_modifier(e, value) or _load_modifier(e, value, image))
         e.emit("%t %R, %s1, image[%n], ", value, unit, coherent)
     elif opcode == op.IMAGE_ATOMIC:
         begin_atomic(e, value, "ATOMIM")
@@ -175,6 +174,11 @@ def emit_image(e: Emitter, value: Value) -> None:
         e.emit("MOV.U %R, 0; IMQ %R.%t, image[%n], ", value, unit, _SIZE_MASKS[attr.size_length(image.shape)])
     e.emit("%t;", text=_TARGETS[image.shape])
     _keep_residency(e, value)
+
+
+def _raw_modifier(e: Emitter, access: Value) -> str:
+    imm = e.fn.imm(access)
+    return SIZES[imm >> attr.RAW_SIZE_SHIFT & 7] if imm & attr.RAW else ""
 
 
 def _load_modifier(e: Emitter, load: Value, image: Texture) -> str:

@@ -22,7 +22,7 @@ _TALLY_BYTES: Final = 8  # after the guest's shared memory
 _LOCAL_ROWS: Final = 3584
 _INDEX_LIMIT: Final = 1 << 31  # of a constant
 
-_SIZES: Final = ["U8", "U16", "U32", "U32X2", "U32X4"]
+SIZES: Final = [".U8", ".U16", ".U32", ".U32X2", ".U32X4"]
 # By operation: its modifier, and the kind of number that it works on.
 _ATOMICS: Final = (
     "ADD.U MIN.S MIN.U MAX.S MAX.U AND.U OR.U XOR.U EXCH.U CSWAP.U IWRAP.U DWRAP.U ADD.F"
@@ -153,7 +153,7 @@ def _begin(e: Emitter, access: Value, load: str, store: str, atomic: str) -> Non
         begin_atomic(e, access, atomic)
         return
     e.emit(load if opcode == op.LOAD else store)
-    e.emit(".%t", text=_SIZES[attr.size_log2(imm)])
+    e.emit(SIZES[attr.size_log2(imm)])
     if e.program.usage.coherent and imm & attr.SPACE <= attr.BUFFER:
         e.emit(".VOL" if imm & attr.COHERENT else ".COH")
     e.emit(" %r, " if opcode == op.LOAD else " %u2, ", access)
