@@ -46,6 +46,8 @@ MYPY_FLAGS = ["--follow-imports=silent", "--ignore-missing-imports", "--no-warn-
 
 # Each is used if the compiler takes it.
 TUNING = [
+    # Looking for this in one huge file takes gcc many minutes.
+    "-Wno-misleading-indentation",
     # The generated C reaches one object through several struct types.
     "-fno-strict-aliasing",
     # Range checks and tracebacks make a one-line accessor look too large to inline.

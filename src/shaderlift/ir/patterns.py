@@ -7,7 +7,7 @@ true), and a float for that number.
 
 from collections.abc import Callable
 from itertools import product
-from typing import Final, NamedTuple, final
+from typing import Any, Final, NamedTuple, final
 
 from librt.vecs import vec
 from mypy_extensions import i64
@@ -65,8 +65,8 @@ def _literal(text: str, number: int | float) -> vec[i64]:
 class Rule(NamedTuple):
     """Rewrites `pattern` to `result`, which has exactly the same value."""
 
-    pattern: tuple[object, ...]
-    result: object
+    pattern: tuple[Any, ...]
+    result: Any
     where: Callable[..., bool] | None = None
     """A test of the constant variables' bits, in the order of their numbers."""
     type: int = ANY

@@ -63,6 +63,9 @@ class Profile:
     fences_stall: bool = False
     """A bug of lavapipe 22: it takes a fence for a barrier, and ends the invocations that pass more of
     them than the first does. Its memory is ordered anyway, so fences are left out."""
+    loop_results_decay: bool = False
+    """A bug of lavapipe and llvmpipe 22: lanes that have left a loop go on recomputing its results. Each
+    loop gets a second exit that is never taken, so that the results pass through phis."""
 
     @staticmethod
     def preset(name: str) -> Profile:
@@ -84,6 +87,7 @@ def _presets() -> dict[str, Profile]:
         descriptor_indexing=False,
         sparse_residency=False,
         fences_stall=True,
+        loop_results_decay=True,
         lod_clamp=False,
     )
     return {
@@ -114,5 +118,6 @@ def _presets() -> dict[str, Profile]:
             transform_feedback=False,
             shader_clock=False,
             fences_stall=False,
+            loop_results_decay=False,
         ),
     }

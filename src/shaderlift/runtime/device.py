@@ -50,7 +50,7 @@ class Device(ABC):
         """The profile without what this device lacks."""
         own = self.profile
         lacking: dict[str, Any] = {f.name: False for f in fields(own) if getattr(own, f.name) is False}
-        lacking["fences_stall"] = own.fences_stall
+        lacking |= {bug: getattr(own, bug) for bug in ("fences_stall", "loop_results_decay")}
         return replace(
             profile,
             spirv_version=min(profile.spirv_version, own.spirv_version),

@@ -6,4 +6,6 @@
    be a `break`, a `repeat` or the end of an arm names its target in a variable and falls out of its
    constructs; the blocks that it must pass by are guarded by a test of that variable.
 4. `repair` restores SSA form, which the new edges have broken.
+
+`escapes` adds exits to loops on request.
 """

@@ -13,6 +13,7 @@ from mypy_extensions import i64
 from shaderlift.ir import syntax
 from shaderlift.ir.function import Function, zeros
 from shaderlift.ir.handles import NO_BLOCK, Block
+from shaderlift.passes.structure.escapes import Escapes
 from shaderlift.passes.structure.loops import Loops
 from shaderlift.passes.structure.placement import Placement, loop_construct, own_construct
 
@@ -36,10 +37,11 @@ class _OpenLoop:
 
 @final
 class Layout:
-    def __init__(self, fn: Function, loops: Loops, placement: Placement) -> None:
+    def __init__(self, fn: Function, loops: Loops, placement: Placement, escapes: Escapes | None) -> None:
         self._fn: Final = fn
         self._loops: Final = loops
         self._placement: Final = placement
+        self._escapes: Final = escapes
         self._old_taken = vec[Block]([home.taken for home in fn.blocks])
         self._old_not_taken = vec[Block]([home.not_taken for home in fn.blocks])
         self._steps = vec[i64]()
@@ -130,6 +132,8 @@ class Layout:
             self.syntax.add(syntax.LOOP, block)
         self._push_followers(own_construct(block))
         self._start(block)
+        if self._escapes is not None and self._escapes.at_headers and self._loops.is_header(block):
+            self._escape(self._escapes, False)
         taken, not_taken = self._old_taken[block], self._old_not_taken[block]
         if not taken:
             self._leave(syntax.RETURN)
@@ -177,6 +181,8 @@ class Layout:
         self.syntax.add(syntax.END_IF)
 
     def _leave(self, kind: i64) -> None:
+        if kind == syntax.REPEAT and self._escapes is not None and self._escapes.limit:
+            self._escape(self._escapes, True)
         block = self._single_block()
         if kind == syntax.REPEAT:
             self._connect(self._open_loops[-1].header)
@@ -204,6 +210,20 @@ class Layout:
             self._leave(syntax.BREAK)
         else:
             self._pending += 1
+
+    def _escape(self, escapes: Escapes, limits: bool) -> None:
+        """`if (...) break`, as if along one of the loop's own exits."""
+        header = self._open_loops[-1].header
+        self._single_block()
+        test = self._start(self._fn.add_block())
+        escapes.add_test(test, header, limits)
+        self.syntax.add(syntax.IF, test)
+        source, target = escapes.exit_of(header)
+        if target:
+            self._go(source, target)
+        else:
+            self._leave(syntax.RETURN)
+        self._else(test)
 
     def _repeats(self, target: Block) -> bool:
         return bool(self._open_loops) and self._open_loops[-1].header == target

@@ -1,6 +1,7 @@
 from shaderlift.ir import syntax
 from shaderlift.ir.function import Function
 from shaderlift.ir.program import Program
+from shaderlift.passes.structure.escapes import Escapes, empty_headers
 from shaderlift.passes.structure.irreducible import make_reducible
 from shaderlift.passes.structure.layout import Layout
 from shaderlift.passes.structure.loops import Loops
@@ -16,11 +17,18 @@ def structure(program: Program) -> None:
         return
     make_reducible(fn)
     _remove_lone_phis(fn)
+    decays = program.profile.loop_results_decay
+    if decays:
+        empty_headers(fn)
     loops = Loops(fn)
-    layout = Layout(fn, loops, Placement(fn, loops))
+    placement = Placement(fn, loops)
+    escapes = Escapes(fn, loops, program.loop_limit or 0, decays) if decays or program.loop_limit else None
+    layout = Layout(fn, loops, placement, escapes)
     repair = Repair(fn)
     layout.run()
     repair.run(layout)
+    if escapes is not None:
+        escapes.fill_tests()
     fn.syntax = layout.syntax
 
 

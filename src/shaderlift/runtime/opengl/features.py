@@ -53,6 +53,8 @@ class Features:
             float_mode="exact",
             # OpenGL cannot be asked, and emulating the fusion is right on any device.
             fused_fma=gl.glGetString(gl.GL_VENDOR).startswith(b"NVIDIA"),
+            loop_results_decay=gl.glGetString(gl.GL_RENDERER).startswith(b"llvmpipe"),
+            fences_stall=gl.glGetString(gl.GL_RENDERER).startswith(b"llvmpipe"),
             subgroup_size=subgroup_size,
             subgroup_stages=subgroup_stages,
             khr_subgroups=has("KHR_shader_subgroup"),

@@ -28,6 +28,7 @@ _SUBGROUP_OPERATIONS = (
     | vk.VK_SUBGROUP_FEATURE_SHUFFLE_BIT
 )
 _NVIDIA, _MESA = 0x10DE, 0x10005
+_VULKAN_1_4 = 1 << 22 | 4 << 12
 
 
 def _preserves_special_floats(physical: Handle) -> bool:
@@ -74,6 +75,8 @@ class Features:
     def profile(self) -> Profile:
         has, subgroups = self.has, self._subgroups
         capable = subgroups.supportedOperations & _SUBGROUP_OPERATIONS == _SUBGROUP_OPERATIONS
+        device = self._properties.properties
+        old_lavapipe = device.vendorID == _MESA and device.apiVersion < _VULKAN_1_4
         return Profile(
             spirv_version=(1, 5) if self._vulkan_1_2 else (1, 3),
             float_mode="exact",
@@ -104,7 +107,8 @@ class Features:
             sparse_residency=has("shaderResourceResidency"),
             lod_clamp=has("shaderResourceMinLod"),
             vertex_layer_viewport="VK_EXT_shader_viewport_index_layer" in self.extensions,
-            fences_stall=self._properties.properties.vendorID == _MESA,
+            fences_stall=old_lavapipe,
+            loop_results_decay=old_lavapipe,
             viewport_mask="VK_NV_viewport_array2" in self.extensions,
             geometry_passthrough="VK_NV_geometry_shader_passthrough" in self.extensions,
             transform_feedback=has("transformFeedback", "geometryStreams"),

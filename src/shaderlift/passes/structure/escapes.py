@@ -1,0 +1,82 @@
+"""Extra exits from loops, taken on a count of trips that starts afresh at each entry.
+
+They serve `loop_limit`, before each back edge, and `Profile.loop_results_decay`, at each header.
+"""
+
+from typing import Final, final
+
+from librt.vecs import vec
+from mypy_extensions import i64
+
+from shaderlift.ir import cfg
+from shaderlift.ir import opcodes as op
+from shaderlift.ir.builder import Builder
+from shaderlift.ir.function import Function
+from shaderlift.ir.handles import NO_BLOCK, Block
+from shaderlift.ir.ssa import Ssa
+from shaderlift.ir.types import U32
+from shaderlift.passes.structure.loops import Loops
+
+_NEVER: Final = 0xFFFF_FFFF
+
+
+def empty_headers(fn: Function) -> None:
+    """Leaves only phis in each header, so that an exit can precede all of the loop's code."""
+    headers = [b for b in fn.order if b != fn.entry and fn.position(fn.predecessors(b)[-1]) >= fn.position(b)]
+    for header in headers:
+        fn.jump(fn.split(header, fn.first(header)), header)
+    cfg.normalise(fn)
+
+
+@final
+class Escapes:
+    def __init__(self, fn: Function, loops: Loops, limit: i64, at_headers: bool) -> None:
+        self.limit: Final = limit  # 0 for none
+        self.at_headers: Final = at_headers
+        self._fn: Final = fn
+        self._tests: Final[list[tuple[Block, Block, bool]]] = []
+        self._sources = vec[Block]([NO_BLOCK] * fn.block_count())
+        self._targets = vec[Block]([NO_BLOCK] * fn.block_count())
+        # The last exit in the code is the likeliest to be the loop's natural end.
+        for block in fn.order:
+            for target in (fn.taken(block), fn.not_taken(block)):
+                loop = loops.innermost(block)
+                while target and loop and loop != target and loop != loops.around(target):
+                    self._sources[loop], self._targets[loop] = block, target
+                    loop = loops.outer(loop)
+
+    def exit_of(self, header: Block) -> tuple[Block, Block]:
+        """An edge that leaves the loop; NO_BLOCK twice if there is none."""
+        return self._sources[header], self._targets[header]
+
+    def add_test(self, block: Block, header: Block, limits: bool) -> None:
+        """`block` is empty, and has one predecessor."""
+        self._tests.append((block, header, limits))
+
+    def fill_tests(self) -> None:
+        fn = self._fn
+        ir, ssa = Builder(fn), Ssa(fn)
+        counts = []
+        for block, header, limits in self._tests:
+            ir.at_end(block)
+            count = fn.create(op.IADD, U32, 0, 2, -1)
+            fn.insert(count, block, fn.first(block))
+            fn.set_condition(block, ir.ieq(count, ir.u32(self.limit if limits else _NEVER)))
+            ssa.write(2 * header + limits, fn.predecessors(header)[0], ir.u32(0))
+            ssa.write(2 * header + limits, block, count)
+            counts.append(count)
+        for (block, header, limits), count in zip(self._tests, counts, strict=True):
+            fn.set_arg(count, 0, ssa.read(2 * header + limits, fn.predecessors(block)[0], U32))
+            fn.set_arg(count, 1, ir.u32(1))
+        ssa.finish()
+        if self.at_headers:
+            self._define_garbage()
+
+    def _define_garbage(self) -> None:
+        """The driver would take a phi of one value and garbage for that value."""
+        fn = self._fn
+        for phi in fn.instructions():
+            if fn.opcode(phi) == op.PHI:
+                for index in range(fn.arg_count(phi)):
+                    if fn.opcode(fn.arg(phi, index)) == op.UNDEFINED:
+                        fn.set_arg(phi, index, fn.constant(fn.type(phi), 0))
