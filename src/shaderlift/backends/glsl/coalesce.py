@@ -55,7 +55,8 @@ class _Coalescer:
             self._variables[value] = variable
             self._earlier_holders[value] = self._holders[variable]
             self._holders[variable] = value
-            last_places[variable] = max(last_places[variable], last_places[value], self._times[value] >> 32)
+            last = max(last_places[value], self._times[value] >> 32)
+            last_places[variable] = max(last_places[variable], last)
         return self._variables
 
     def _note_block(self, block: Block) -> None:
@@ -76,7 +77,7 @@ class _Coalescer:
         if fn.not_taken(block):
             self._note_use(fn.condition(block), time + 1)
         phi = fn.first_phi(fn.taken(block))
-        index = fn.predecessor_index(fn.taken(block), block) if phi else 0
+        index = fn.predecessor_index(fn.taken(block), block) if phi else i64(0)
         while phi:
             source = fn.arg(phi, index)
             self._note_use(source, time + 1)
@@ -104,7 +105,7 @@ class _Coalescer:
         """A free variable from among those of the phis that the value flows into, and their sources."""
         fn = self._fn
         phi = value if fn.opcode(value) == op.PHI else Value(self._fed_phis[value])
-        for _ in range(_MAX_PHIS):
+        for _step in range(i64(_MAX_PHIS)):
             if not phi:
                 break
             if self._is_free(Value(self._variables[phi]), value):
@@ -137,7 +138,7 @@ class _Coalescer:
             loop = loops[loop]
         mirrored = self._mirrored[time >> 32]
         use = self._latest_use[value]
-        for _ in range(_MAX_USES):
+        for _step in range(i64(_MAX_USES)):
             if self._uses[use] <= time:
                 return False
             place = self._uses[use] >> 32

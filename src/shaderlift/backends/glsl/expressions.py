@@ -2,7 +2,7 @@
 
 from typing import Final, final
 
-from mypy_extensions import i64
+from mypy_extensions import i32, i64
 
 from shaderlift.backends.glsl import forms, images, interface, intrinsics
 from shaderlift.backends.glsl.forms import ADDITIVE, LOOSEST, POSTFIX, UNARY, Infix
@@ -146,7 +146,7 @@ class Expressions:
         return 1
 
     def _close(self, count: i64) -> None:
-        for _ in range(count):
+        for _step in range(count):
             self._out.append(ord(")"))
 
     def _open_casts(self, value: Value, found: i64, kind: i64) -> i64:
@@ -231,7 +231,7 @@ class Expressions:
         bits = fn.imm(addend)
         if opcode == op.FADD and bits & SIGN and is_ordinary(bits):
             return bits ^ SIGN
-        return WORD - bits + 1 if opcode == op.IADD and bits > WORD - _SMALL else 0
+        return WORD - bits + 1 if opcode == op.IADD and bits > WORD - _SMALL else i64(0)
 
     def _select(self, value: Value, level: i64) -> None:
         fn, out, kind = self._fn, self._out, self._plan.types[value] & KIND
@@ -288,9 +288,9 @@ class Expressions:
         if opcode == op.LOAD_CONSTANT:
             return column_of(fn, fn.arg(value, 0))
         if opcode == op.EXTRACT:
-            return -1 if self._plan.held_type(fn.arg(value, 0)) & SIZE == SCALAR else imm
+            return i64(-1) if self._plan.held_type(fn.arg(value, 0)) & SIZE == SCALAR else imm
         if opcode == op.INPUT or opcode == op.OUTPUT:
-            return v.component_of(imm) if interface.is_vector(v.variable_of(imm)) else -1
+            return v.component_of(imm) if interface.is_vector(v.variable_of(imm)) else i64(-1)
         return -1
 
     def _component(self, value: Value) -> None:
@@ -343,7 +343,7 @@ class Expressions:
             return
         out.write(NAMES[type])
         out.append(ord("("))
-        count: i64 = 1 if repeats == length else length
+        count = i64(1) if repeats == length else length
         start: i64 = 0
         while start < count:
             if start:
@@ -414,7 +414,7 @@ class Expressions:
     def _expand(self, template: str, value: Value) -> None:
         at: i64 = 0
         while at < len(template):
-            character: i64 = ord(template[at])
+            character: i32 = ord(template[at])
             if character != ord("$"):
                 self._out.append(character)
                 at += 1

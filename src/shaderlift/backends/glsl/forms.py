@@ -19,18 +19,18 @@ from shaderlift.ir.handles import Value
 
 # How tightly an expression binds. The bitwise and logical operators are each of one level, so that
 # mixing them takes parentheses, as a C compiler's warnings would have it.
-LOOSEST: Final = 0
-CONDITIONAL: Final = 1
-LOGICAL: Final = 2
-RELATIONAL: Final = 3
-BITWISE: Final = 4  # truly looser than RELATIONAL, whose operands therefore ask for SHIFT
-SHIFT: Final = 5
-ADDITIVE: Final = 6
-MULTIPLICATIVE: Final = 7
-UNARY: Final = 8
-POSTFIX: Final = 9
+LOOSEST: Final[i64] = 0
+CONDITIONAL: Final[i64] = 1
+LOGICAL: Final[i64] = 2
+RELATIONAL: Final[i64] = 3
+BITWISE: Final[i64] = 4  # truly looser than RELATIONAL, whose operands therefore ask for SHIFT
+SHIFT: Final[i64] = 5
+ADDITIVE: Final[i64] = 6
+MULTIPLICATIVE: Final[i64] = 7
+UNARY: Final[i64] = 8
+POSTFIX: Final[i64] = 9
 
-ALIKE: Final = 5  # as a kind of operands: the integer kind that both have
+ALIKE: Final[i64] = 5  # as a kind of operands: the integer kind that both have
 
 
 @final

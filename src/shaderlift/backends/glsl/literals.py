@@ -4,7 +4,7 @@ import math
 from typing import Final
 
 from librt.strings import StringWriter
-from mypy_extensions import i64
+from mypy_extensions import i32, i64
 
 from shaderlift.backends.glsl.typenames import BOOL, FLOAT, KIND, LONG, SINT, SIZE, UINT
 from shaderlift.ir import floats
@@ -22,7 +22,11 @@ def write_decimal(out: StringWriter, number: i64) -> None:
     """Of a number that is not negative."""
     if number >= 10:
         write_decimal(out, number // 10)
-    out.append(ord("0") + number % 10)
+    _write_digit(out, number % 10)
+
+
+def _write_digit(out: StringWriter, digit: i64) -> None:
+    out.append(i32(digit + ord("0") if digit < 10 else digit - 10 + ord("a")))
 
 
 def _write_word(out: StringWriter, bits: i64) -> None:
@@ -35,8 +39,7 @@ def _write_word(out: StringWriter, bits: i64) -> None:
         while not bits >> shift:
             shift -= 4
         while shift >= 0:
-            digit = bits >> shift & 15
-            out.append(digit + (ord("0") if digit < 10 else ord("a") - 10))
+            _write_digit(out, bits >> shift & 15)
             shift -= 4
     out.append(ord("u"))
 
@@ -93,7 +96,7 @@ def _write_float(out: StringWriter, bits: i64) -> None:
     out.append(ord("."))
     while scale > 1:
         scale //= 10
-        out.append(ord("0") + digits // scale % 10)
+        _write_digit(out, digits // scale % 10)
 
 
 def _with_exponent(bits: int) -> str:

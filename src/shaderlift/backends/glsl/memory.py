@@ -60,7 +60,7 @@ def column_of(fn: Function, offset: Value) -> i64:
     added: i64 = 0
     if fn.opcode(offset) == op.IADD and fn.is_constant(fn.arg(offset, 1)):
         offset, added = fn.arg(offset, 0), fn.imm(fn.arg(offset, 1))
-    return -1 if possible_bits(fn, offset) & 15 else added >> 2 & 3
+    return i64(-1) if possible_bits(fn, offset) & 15 else added >> 2 & 3
 
 
 @final

@@ -4,7 +4,7 @@ from typing import Final, final
 
 from librt.strings import StringWriter
 from librt.vecs import vec
-from mypy_extensions import i64
+from mypy_extensions import i32, i64
 
 from shaderlift.backends.glsl.literals import write_decimal
 from shaderlift.backends.glsl.plan import Plan
@@ -70,5 +70,5 @@ class Names:
 
 
 def _write_name(out: StringWriter, name: i64) -> None:
-    out.append(name & 0xFF)
+    out.append(i32(name & 0xFF))
     write_decimal(out, name >> 8)

@@ -107,7 +107,9 @@ class Plan:
 
     def _count_uses(self) -> None:
         fn, facts = self._fn, self._facts
-        for position in range(len(fn.order) - 1, -1, -1):
+        position: i64 = len(fn.order)
+        while position:
+            position -= 1
             block = fn.order[position]
             place = self._outline.places[block]
             if fn.not_taken(block):
@@ -180,7 +182,7 @@ class Plan:
         lazy = opcode == op.SELECT or (type == types.BOOL and (opcode == op.AND or opcode == op.OR))
 
         own = facts[value] | (_PRECISE if traits & _ROUNDS else 0)
-        epoch = self._epoch if has_effects else 0
+        epoch = self._epoch if has_effects else i64(0)
         weight: i64 = 0 if opcode == op.SET_OUTPUT else 1
         saved: i64 = 0
         of_literals = True

@@ -17,7 +17,8 @@ from shaderlift.ir import types
 from shaderlift.ir.handles import NONE, Block, Value
 
 # Deeper code is indented no further, or the text would grow with the square of its depth.
-_INDENTS: Final = ["    " * depth for depth in range(24)]
+_DEEPEST: Final[i64] = 23
+_INDENTS: Final = ["    " * depth for depth in range(_DEEPEST + 1)]
 _FEW_COPIES: Final = 16  # up to this many, comparing all pairs is quicker than `in_sequence`
 
 
@@ -33,7 +34,7 @@ class Statements:
         self.depth: i64 = 1
 
     def indent(self) -> None:
-        self._out.write(_INDENTS[min(self.depth, len(_INDENTS) - 1)])
+        self._out.write(_INDENTS[min(self.depth, _DEEPEST)])
 
     def line(self, text: str) -> None:
         self.indent()
@@ -61,7 +62,7 @@ class Statements:
     def has_copies(self, block: Block) -> bool:
         fn, names = self._fn, self._names
         phi = fn.first_phi(fn.taken(block))
-        index = fn.predecessor_index(fn.taken(block), block) if phi else 0
+        index = fn.predecessor_index(fn.taken(block), block) if phi else i64(0)
         while phi:
             source = fn.arg(phi, index)
             if fn.opcode(source) != op.UNDEFINED and names.variable_of(source) != names.variable_of(phi):

@@ -7,16 +7,16 @@ from mypy_extensions import i64
 
 from shaderlift.ir import types
 
-KIND: Final = 3
-UINT: Final = 0
-SINT: Final = 1
-FLOAT: Final = 2
-BOOL: Final = 3
-INTEGER: Final = 4  # only ever asked for: UINT or SINT, whichever needs no cast
+KIND: Final[i64] = 3
+UINT: Final[i64] = 0
+SINT: Final[i64] = 1
+FLOAT: Final[i64] = 2
+BOOL: Final[i64] = 3
+INTEGER: Final[i64] = 4  # only ever asked for: UINT or SINT, whichever needs no cast
 
-SIZE: Final = 7 << 2
-SCALAR: Final = 0
-LONG: Final = 4 << 2  # vectors of two to four lie between
+SIZE: Final[i64] = 7 << 2
+SCALAR: Final[i64] = 0
+LONG: Final[i64] = 4 << 2  # vectors of two to four lie between
 
 NAMES: Final = (
     "uint int float bool uvec2 ivec2 vec2 bvec2 uvec3 ivec3 vec3 bvec3 uvec4 ivec4 vec4 bvec4"
