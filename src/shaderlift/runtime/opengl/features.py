@@ -53,8 +53,6 @@ class Features:
             float_mode="exact",
             # OpenGL cannot be asked, and emulating the fusion is right on any device.
             fused_fma=gl.glGetString(gl.GL_VENDOR).startswith(b"NVIDIA"),
-            loop_results_decay=gl.glGetString(gl.GL_RENDERER).startswith(b"llvmpipe"),
-            fences_stall=gl.glGetString(gl.GL_RENDERER).startswith(b"llvmpipe"),
             subgroup_size=subgroup_size,
             subgroup_stages=subgroup_stages,
             khr_subgroups=has("KHR_shader_subgroup"),
@@ -81,6 +79,7 @@ class Features:
             transform_feedback=True,
             shader_clock=has("ARB_shader_clock"),
             fences_stall=self._name.startswith("llvmpipe"),
+            loop_results_decay=self._name.startswith("llvmpipe"),
         )
 
     def _subgroups(self) -> tuple[int, frozenset[Stage]]:
