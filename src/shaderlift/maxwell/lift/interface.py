@@ -9,6 +9,7 @@ from shaderlift.ir import variables as v
 from shaderlift.ir.handles import NONE, Value
 from shaderlift.ir.known_bits import possible_bits
 from shaderlift.ir.types import BOOL, F32, U32
+from shaderlift.ir.wrapping import WORD
 from shaderlift.maxwell import attributes, header
 from shaderlift.maxwell.isa import fields as f
 from shaderlift.maxwell.lift.machine import RZ, Lifters, Machine
@@ -38,11 +39,15 @@ def computed_address(m: Machine, word: i64) -> Value:
 
 def candidates(m: Machine, address: Value, output: bool) -> list[int]:
     """The declared attributes that a computed address can name."""
-    declared, possible, patch = m.header(), possible_bits(m.fn, address), m.flag(f.PATCH)
+    fn, declared, patch = m.fn, m.header(), m.flag(f.PATCH)
+    base: i64 = 0
+    if fn.opcode(address) == op.IADD and fn.is_constant(fn.arg(address, 1)):
+        address, base = fn.arg(address, 0), fn.imm(fn.arg(address, 1))
+    impossible = WORD & ~possible_bits(fn, address)
     end = attributes.FIRST_PATCH + 16 * _patch_locations(m) if patch else header.MAPPED_BYTES
     found: list[int] = []
     for option in range(0, end, 4):
-        if not option & ~possible and attributes.slot_at(option, patch) != attributes.NO_SLOT:
+        if not (option - base) & impossible and attributes.slot_at(option, patch) != attributes.NO_SLOT:
             if patch or (declared.writes(option) if output else declared.reads(option)):
                 found.append(option)
     return found

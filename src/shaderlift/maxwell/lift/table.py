@@ -37,7 +37,7 @@ REFUSED: Final = {
     **dict.fromkeys(
         ("GETCRSPTR", "SETCRSPTR", "GETLMEMBASE", "SETLMEMBASE"), "it serves device-side launches"
     ),
-    "TXA": "no public source says what it computes",
+    "TXA": "what it computes is not documented",
 }
 
 
