@@ -10,6 +10,7 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from shaderlift.cli import app
+from shaderlift.maxwell.isa.assembler import assemble
 
 SPIRV_MAGIC = struct.pack("<I", 0x07230203)
 UNKNOWN_INSTRUCTION = struct.pack("<4Q", SCHEDULE, *[0xFFFF_FFFF_FFF7_FFFF] * 3) + CODE
@@ -45,6 +46,22 @@ def test_compile_takes_files_folders_and_jobs_past_a_bad_input():
     assert listing("out") == [stem + suffix for stem in stems for suffix in (".json", ".spv")]
     assert Path("out/scene.main.frag.spv").read_bytes().startswith(SPIRV_MAGIC)
     assert json.loads(Path("out/scene.main.frag.json").read_text())["stage"] == "fragment"
+
+
+@pytest.mark.parametrize(
+    ("options", "suffix", "start"),
+    [
+        (["-t", "glsl"], "glsl", "#version 4"),
+        (["-t", "glsl", "--dialect", "opengl", "--loop-limit", "9"], "glsl", "#version 450"),
+        (["-t", "glasm", "--storage-pointers"], "glasm", "!!NVfp5.0"),
+    ],
+)
+def test_compile_writes_text_targets(options, suffix, start):
+    save("scene.json", draw_job())
+    assert shaderlift("compile", "scene.json", "-o", "out", *options).exit_code == 0
+    names = [f"scene.main.{stage}.{kind}" for stage in ("frag", "vert") for kind in (suffix, "json")]
+    assert listing("out") == names
+    assert Path("out", names[0]).read_text().startswith(start)
 
 
 def test_compile_overwrites_no_input_and_no_other_output():
@@ -84,6 +101,25 @@ def test_run_writes_a_folder_for_each_job():
     assert "did you mean 'buffers'" in Path("out/misspelt/error.txt").read_text()
     assert Path("out/kernel/kept.bin").read_bytes() == b"abc"
     assert Image.open("out/test/c.png").getpixel((3, 3)) == (255, 0, 0, 255)
+
+
+@pytest.mark.parametrize("options", [[], ["-t", "glsl"], ["-t", "glsl", "--dialect", "opengl"]])
+def test_run_limits_loops_on_each_target(options):
+    counts = """
+        MOV R0, RZ; MOV R2, c[0x0][0x0]; MOV R3, c[0x0][0x4]
+        again: IADD R0, R0, 0x1; STG.E [R2], R0
+        ISETP.LT.AND P0, PT, R0, 0x40, PT; @P0 BRA again; EXIT"""
+    shader = {"code": assemble(counts), "stage": "compute", "constant_banks": {"0": "bank"}}
+    buffers = {"bank": {"data": struct.pack("<Q", 1 << 32)}, "trips": {"data": bytes(4), "address": 1 << 32}}
+    save("job.json", compute_job(shaders=[shader], buffers=buffers))
+    assert shaderlift("run", "-o", "out", "job.json", "--loop-limit", "5", *options).exit_code == 0
+    assert Path("out/test/trips.bin").read_bytes() == struct.pack("<I", 5)
+
+
+def test_run_says_why_glasm_cannot_run():
+    save("job.json", compute_job())
+    assert shaderlift("run", "-t", "glasm", "--device", "llvmpipe", "-o", "out", "job.json").exit_code == 1
+    assert "lacks GL_NV_gpu_program5" in Path("out/test/error.txt").read_text()
 
 
 def test_rerun_leaves_nothing_stale():

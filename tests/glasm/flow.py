@@ -112,9 +112,9 @@ def _positions(size):
 
 def _split(condition, threads):
     """A branch is taken if any component passes."""
-    halves = [], []
+    halves, components = ([], []), range(len(condition.swizzle) or 4)
     for thread in threads:
-        halves[not any(passes(condition, thread, component) for component in range(4))].append(thread)
+        halves[not any(passes(condition, thread, component) for component in components)].append(thread)
     return halves
 
 

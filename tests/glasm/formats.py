@@ -4,6 +4,7 @@ import math
 import re
 import struct
 from fractions import Fraction
+from functools import cache
 from typing import NamedTuple
 
 # By width: struct's code, the digits of the significand, and the least and greatest exponent.
@@ -20,6 +21,7 @@ class Type(NamedTuple):
     count: int = 1
 
     @staticmethod
+    @cache
     def named(modifier):
         """None for a modifier that names no type."""
         match = re.fullmatch(r"([FSU])(\d*)(?:X(\d))?", modifier)

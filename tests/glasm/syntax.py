@@ -54,7 +54,7 @@ class Operand:
 
     @property
     def root(self):
-        return re.match(r"[\w$]*", self.name)[0]
+        return self.name.partition(".")[0].rstrip("[]")
 
     @property
     def modified(self):

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import count
+from operator import itemgetter
 
 from glasm import arithmetic
 from glasm.formats import GARBAGE, Type
@@ -60,7 +61,8 @@ class Operands:
         fetch, bits = self._fetcher(operand, type)
         stored, swizzle = Type(type.base, bits), _swizzle(operand)
         if bits == type.bits and not operand.modified:
-            return lambda thread: [row[component] for row in [fetch(thread)] for component in swizzle]
+            pick = itemgetter(*swizzle)
+            return lambda thread: pick(fetch(thread))
 
         def read(thread):
             row = fetch(thread)
@@ -80,13 +82,12 @@ class Operands:
             key = place(thread)
             if length and not 0 <= key[1] < length[0]:
                 raise Fault(f"{key[1]} is outside {operand.root}")
-            results = {
-                component: bits_of(component)
-                for component in operand.swizzle or range(4)
-                if not operand.arguments or passes(operand.arguments[0], thread, component)
-            }
-            row = thread.registers.setdefault(key, [GARBAGE >> 64 - bits] * 4)
-            for component, result in results.items():
+            components = operand.swizzle or range(4)
+            if operand.arguments:
+                components = [each for each in components if passes(operand.arguments[0], thread, each)]
+            row = thread.registers.get(key) or thread.registers.setdefault(key, [GARBAGE >> 64 - bits] * 4)
+            for component in components:
+                result = bits_of(component)
                 row[component] = type.resize(result, bits)
                 if codes is not None:
                     carries = carries_of(component) if carries_of else (False, False)
@@ -153,11 +154,9 @@ def _modify(operand, type, bits):
     """Applies an operand's minus and bars."""
     if type.base == "F":
         sign = 1 << type.bits - 1
-        return (
-            bits & ~sign | sign * operand.negate_absolute
-            if operand.absolute
-            else bits ^ sign * operand.negate
-        )
+        if operand.absolute:
+            return bits & ~sign | sign * operand.negate_absolute
+        return bits ^ sign * operand.negate
     bits = type.encode(-bits) if operand.negate else bits
     if operand.absolute:
         bits = type.encode(abs(type.decode(bits)) * (-1 if operand.negate_absolute else 1))
