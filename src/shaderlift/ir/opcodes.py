@@ -34,6 +34,7 @@ INTERFACE: Final = 1 << 9
 FRAGMENT: Final = 1 << 10
 CONSTANTS: Final = 1 << 11
 ORDERING: Final = 1 << 14
+LANES: Final = 1 << 20
 
 
 class Constants(NamedTuple):
@@ -217,6 +218,11 @@ ATOMIC: Final[i64] = _row("atomic", "u32 u32? I I? -> I", WRITES | MEMORY, field
 BARRIER: Final[i64] = _row("barrier", "-> void", WRITES)  # also orders the group's memory and patch outputs
 FENCE: Final[i64] = _row("fence", "-> void", WRITES | ORDERING, fields=attributes.OF_FENCES)
 CLOCK: Final[i64] = _row("clock", "-> u32x2", READS)
+
+# A register as a row of scalars. The lane is below the wave's size; like the value that is written,
+# it is the same in all lanes, and so is the result of a read. `lower_lanes` removes both.
+READ_LANE: Final[i64] = _row("read_lane", "u32 u32 -> u32", READS | LANES)  # register, lane
+WRITE_LANE: Final[i64] = _row("write_lane", "u32 u32 u32 -> u32", LANES)  # register, lane, value
 
 # The guest's wave. `fit_wave` turns these into the host's operations below them.
 LANE: Final[i64] = _row("lane", "-> u32", WAVE)
