@@ -40,6 +40,7 @@ def reflect(program: Program, numbers: BindingNumbers) -> model.Reflection:
         output_vertices=program.output_vertices,
         group_size=program.group_size,
         shared_bytes=program.shared_bytes,
+        static_shared_bytes=program.shader.static_shared_bytes if program.shared_bytes is None else 0,
         features=tuple(sorted(usage.features)),
         assumptions=tuple(program.assumptions),
         reads=program.guest.reads(),

@@ -36,7 +36,6 @@ class Kernel(NamedTuple):
     hidden_parameters: dict[str, range]
     """Those that the launch fills in, by kind."""
     argument_bytes: int
-    static_shared_bytes: int
     pointer_bytes: int = 8
 
 
@@ -121,6 +120,7 @@ def _kernel(elf: Elf, entry: Mapping[str, Any], image: bytes, address: int) -> K
         group_size=_required_size(entry),
         # Nothing in the file says whether a launch adds dynamic shared memory.
         shared_bytes=None,
+        static_shared_bytes=shared_bytes,
         local_bytes=local_bytes,
     )
     size = entry[".kernarg_segment_size"]
@@ -132,7 +132,7 @@ def _kernel(elf: Elf, entry: Mapping[str, Any], image: bytes, address: int) -> K
         raise ShaderError(f"the arguments of {name!r} do not fit their block of {size!r} bytes")
     visible = [place for kind, place in places if not kind.startswith("hidden_")]
     hidden = {kind.removeprefix("hidden_"): place for kind, place in places if kind.startswith("hidden_")}
-    return Kernel(shader, state, visible, hidden, int(size), shared_bytes)
+    return Kernel(shader, state, visible, hidden, int(size))
 
 
 def _required_size(entry: Mapping[str, Any]) -> tuple[int, int, int] | None:

@@ -40,7 +40,6 @@ class Kernel(NamedTuple):
     """The module's own banks and data."""
     parameters: list[range]
     """Each argument's bytes in bank 0."""
-    static_shared_bytes: int
     pointer_bytes: int
 
     def launch_bank(
@@ -115,9 +114,10 @@ def _kernel(elf: Elf, name: str, memory: Mapping[int, bytes], addresses: Mapping
         abi=_ABI,
         constants=constants,
         shared_bytes=None if maybe_dynamic else static_bytes,
+        static_shared_bytes=static_bytes,
         local_bytes=_stack_bytes(elf, name, text),
     )
-    return Kernel(shader, state, _parameters(elf, name), static_bytes, elf.pointer_bytes)
+    return Kernel(shader, state, _parameters(elf, name), elf.pointer_bytes)
 
 
 def _place_module_data(elf: Elf) -> dict[int, Section]:

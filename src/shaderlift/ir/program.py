@@ -104,6 +104,10 @@ class Program:
             raise ShaderError("the passes have not structured the function")
         return self.fn.syntax
 
+    def static_shared_words(self) -> i64:
+        """The length of shared memory until the caller specialises it."""
+        return max((self.shader.static_shared_bytes + 3) // 4, 1)
+
     def tessellation(self) -> Tessellation:
         if self.runtime.tessellation is None:
             self.assume("the tessellator makes anticlockwise triangles, equally spaced")

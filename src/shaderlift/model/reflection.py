@@ -1,4 +1,4 @@
-"""All that a caller must know to run translated code. docs/reflection.md is the reference."""
+"""All that a caller must know to run translated code. docs/embedding.md is the reference."""
 
 from __future__ import annotations
 
@@ -154,6 +154,8 @@ class Reflection:
     """Of a compute shader; None when specialisation constants 0, 1 and 2 give it."""
     shared_bytes: int | None = 0
     """None when specialisation constant 3 gives it, in 32-bit words."""
+    static_shared_bytes: int = 0
+    """Where `shared_bytes` is None: the part that the code declares, to which a launch adds its own."""
     features: tuple[str, ...] = ()
     """The fields of `Profile` that the code relies on."""
     assumptions: tuple[str, ...] = ()

@@ -60,6 +60,8 @@ class Shader:
     """None leaves it to specialisation constants."""
     shared_bytes: int | None = 0
     """None leaves it to a specialisation constant."""
+    static_shared_bytes: int = 0
+    """Where `shared_bytes` is None: the part that the code declares, to which a launch adds its own."""
     local_bytes: int = 0
     """For graphics stages, the program header's figure counts if it is larger."""
     vertex_a: Shader | None = None

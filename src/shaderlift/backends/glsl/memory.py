@@ -245,9 +245,10 @@ class Memory:
         if unit.program.shared_bytes is not None:
             out.write(f"shared uint smem[{(self._size(attr.SHARED) + 3) // 4}];\n")
             return
+        words = int(unit.program.static_shared_words())
         if unit.vulkan:
-            out.write("layout(constant_id = 3) const uint SHARED_WORDS = 1u;\n")
+            out.write(f"layout(constant_id = 3) const uint SHARED_WORDS = {words}u;\n")
         else:
-            unit.declare_macro("SHARED_WORDS")
-            unit.program.assume("shared memory has one word, unless the macro SHARED_WORDS is defined")
+            unit.declare_macro("SHARED_WORDS", words)
+            unit.program.assume("no shared memory is dynamic, unless the macro SHARED_WORDS is defined")
         out.write("shared uint smem[SHARED_WORDS];\n")

@@ -48,6 +48,6 @@ class Unit:
         if function not in self.functions:
             self.functions.append(function)
 
-    def declare_macro(self, name: str) -> None:
-        """OpenGL's stand-in for a specialisation constant, which is also 1 unless it is given."""
-        self.declarations.write(f"#ifndef {name}\n#define {name} 1\n#endif\n")
+    def declare_macro(self, name: str, default: int = 1) -> None:
+        """OpenGL's stand-in for a specialisation constant."""
+        self.declarations.write(f"#ifndef {name}\n#define {name} {default}\n#endif\n")

@@ -118,7 +118,7 @@ def _words(e: Emitter, space: i64, storage_class: i64) -> i64:
             8 if space == attr.TALLY else program.local_bytes if space == attr.LOCAL else program.shared_bytes
         )
         length = (
-            e.module.spec_constant(e.type(U32), 1, SHARED_WORDS_ID)
+            e.module.spec_constant(e.type(U32), program.static_shared_words(), SHARED_WORDS_ID)
             if size is None
             else e.u32((size + 3) // 4)
         )

@@ -84,5 +84,5 @@ def _unpack(node: Node, stage: Stage | None, address: int) -> list[Program]:
 
 def _declared_shared_bytes(program: Program) -> int:
     if program.kernel:
-        return program.kernel.static_shared_bytes
+        return program.shader.static_shared_bytes
     return lds_bytes(program.shader.registers.get("COMPUTE_PGM_RSRC2", 0))

@@ -63,7 +63,7 @@ def _argument_block(
         **{f"block_count_{axis}": groups for axis, groups in zip("xyz", dispatch.grid, strict=True)},
         **{f"group_size_{axis}": size for axis, size in zip("xyz", dispatch.block, strict=True)},
         "grid_dims": _DIMENSIONS,
-        "dynamic_lds_size": shared_bytes - kernel.static_shared_bytes,
+        "dynamic_lds_size": shared_bytes - kernel.shader.static_shared_bytes,
         "shared_base": SHARED_APERTURE >> 32,
         "private_base": LOCAL_APERTURE >> 32,
         "queue_ptr": _QUEUE,

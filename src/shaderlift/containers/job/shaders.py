@@ -50,7 +50,7 @@ def read_program(node: Node, buffers: Mapping[str, Buffer]) -> Program:
             key.fail(f"the shader's container fills bank {bank} itself")
         program.banks[bank] = buffers[value.choice(buffers, "buffer")].data
 
-    shared_bytes = program.kernel.static_shared_bytes if program.kernel else shader.shared_bytes or 0
+    shared_bytes = shader.shared_bytes or shader.static_shared_bytes
     program.shader = replace(
         with_memory_sizes(node, shader, shared_bytes),
         abi=_read_abi(node, shader.abi),
