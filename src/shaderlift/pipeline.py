@@ -53,11 +53,11 @@ def translate(
         raise ShaderError(f"there is no dialect {dialect!r}")
     if loop_limit is not None and not 0 < loop_limit < 1 << 32:
         raise ShaderError(f"a loop limit is a positive 32-bit number, not {loop_limit}")
-    if shader.arch != "maxwell":
+    if shader.arch not in ("maxwell", "gcn"):
         raise ShaderError(f"there is no front end for {shader.arch!r}")
     program = Program(shader, target, profile or _DESKTOP, runtime or shader.runtime)
     program.dialect, program.loop_limit = dialect, loop_limit
-    lift_maxwell(program)
+    _lift(program)
     for run in PASSES if passes is None else passes:
         run(program)
     numbers = BindingNumbers(program, bindings, program.for_vulkan())
@@ -65,6 +65,15 @@ def translate(
     if bindings is not None:
         numbers.advance(bindings)
     return output
+
+
+def _lift(program: Program) -> None:
+    if program.shader.arch == "gcn":
+        from shaderlift.gcn.front_end import lift as lift_gcn
+
+        lift_gcn(program)
+    else:
+        lift_maxwell(program)
 
 
 def _emit(program: Program, numbers: BindingNumbers) -> bytes | str:

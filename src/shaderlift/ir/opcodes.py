@@ -33,6 +33,8 @@ STORAGE_IMAGE: Final = 1 << 8
 INTERFACE: Final = 1 << 9
 FRAGMENT: Final = 1 << 10
 CONSTANTS: Final = 1 << 11
+MASKS: Final = 1 << 12
+JUMPS: Final = 1 << 13
 ORDERING: Final = 1 << 14
 LANES: Final = 1 << 20
 
@@ -223,10 +225,15 @@ CLOCK: Final[i64] = _row("clock", "-> u32x2", READS)
 # it is the same in all lanes, and so is the result of a read. `lower_lanes` removes both.
 READ_LANE: Final[i64] = _row("read_lane", "u32 u32 -> u32", READS | LANES)  # register, lane
 WRITE_LANE: Final[i64] = _row("write_lane", "u32 u32 u32 -> u32", LANES)  # register, lane, value
+# A jump's computed target, and the one that the graph has for it. `check_jumps` removes these.
+EXPECT_JUMP: Final[i64] = _row(
+    "expect_jump", "u64 u64 -> void", WRITES | JUMPS, fields=(Attribute("return", 0, 1),)
+)
 
 # The guest's wave. `fit_wave` turns these into the host's operations below them.
 LANE: Final[i64] = _row("lane", "-> u32", WAVE)
 BALLOT: Final[i64] = _row("ballot", "bool -> i", READS | WAVE)
+LANE_BIT: Final[i64] = _row("lane_bit", "u64 -> bool", WAVE | MASKS)  # the inverse of a ballot
 SHUFFLE: Final[i64] = _row("shuffle", "u32 u32 -> u32", READS | WAVE)  # value, source lane
 HOST_BALLOT: Final[i64] = _row("host_ballot", "bool -> u32x4", READS)
 HOST_SHUFFLE: Final[i64] = _row("host_shuffle", "u32 u32 -> u32", READS)

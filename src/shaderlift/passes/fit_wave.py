@@ -36,6 +36,8 @@ def _alone(program: Program, ir: Builder, value: Value) -> Value:
         return ir.select(fn.arg(value, 0), fn.constant(type, 1), fn.constant(type, 0))
     if fn.opcode(value) == op.LANE:
         return ir.u32(0)
+    if fn.opcode(value) == op.LANE_BIT:
+        return ir.any_bits(ir.low(fn.arg(value, 0)), 1)
     if program.stage == "fragment":
         raise program.error(value, "this reads another lane, and the host has no subgroup operations here")
     return fn.arg(value, 0)
@@ -47,6 +49,10 @@ def _on_subgroup(ir: Builder, value: Value, wave: i64, host: i64) -> Value:
     first_lane = ir.mask(host_lane, -wave) if host > wave else ir.u32(0)
     if fn.opcode(value) == op.LANE:
         return ir.mask(host_lane, wave - 1) if host > wave else host_lane
+    if fn.opcode(value) == op.LANE_BIT:
+        bits = fn.arg(value, 0)
+        word = ir.select(ir.any_bits(host_lane, 32), ir.high(bits), ir.low(bits))
+        return ir.any_bits(ir.shr(word, ir.mask(host_lane, 31)), 1)
     if fn.opcode(value) == op.SHUFFLE:
         return ir.build(op.HOST_SHUFFLE, U32, 0, fn.arg(value, 0), ir.or_(first_lane, fn.arg(value, 1)))
     words = ir.build(op.HOST_BALLOT, U32X4, 0, fn.arg(value, 0))

@@ -5,6 +5,7 @@ from typing import Final
 
 from shaderlift.ir.program import Program
 from shaderlift.passes.alpha_test import alpha_test
+from shaderlift.passes.check_jumps import check_jumps
 from shaderlift.passes.collect_usage import collect_usage
 from shaderlift.passes.dead_code import remove_dead_code
 from shaderlift.passes.drop_fences import drop_fences
@@ -30,6 +31,7 @@ Pass = Callable[[Program], None]
 
 PASSES: Final[tuple[Pass, ...]] = (
     simplify,
+    check_jumps,
     fold_perspective,
     # Dead code must not claim resources, or be refused.
     remove_dead_code,
@@ -39,8 +41,8 @@ PASSES: Final[tuple[Pass, ...]] = (
     lower_pointers,
     lower_texel_offsets,
     # The pipeline's state.
-    expand_passthrough,
     lower_interface,
+    expand_passthrough,
     finish_vertices,
     alpha_test,
     # What the host lacks.

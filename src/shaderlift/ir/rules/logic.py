@@ -2,10 +2,12 @@
 
 from shaderlift.ir.opcodes import (
     AND,
+    BALLOT,
     FEQ,
     FNE,
     IEQ,
     INE,
+    LANE_BIT,
     NOT,
     OR,
     SELECT,
@@ -40,6 +42,9 @@ RULES = [
     Rule((ULT, a, 0), 0),
     Rule((ULE, 0, a), -1),
     Rule((ULT, (AND, a, J), K), -1, lambda j, k: j < k, U32),
+    Rule((LANE_BIT, (BALLOT, p)), p),
+    Rule((LANE_BIT, -1), -1),
+    Rule((LANE_BIT, 0), 0),
     # A mask that is tested again gives back the truth that it was made from.
     *(
         Rule(

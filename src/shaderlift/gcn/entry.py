@@ -1,0 +1,57 @@
+"""What the registers hold at the first instruction."""
+
+from typing import Final
+
+from mypy_extensions import i64
+
+from shaderlift.gcn.isa import operands as o
+from shaderlift.gcn.lift.machine import USER_DATA_BANK, Machine
+from shaderlift.ir import opcodes as op
+from shaderlift.ir import variables
+from shaderlift.ir.types import U32, U64
+from shaderlift.model import ShaderError
+
+_USUAL_USER_SGPRS: Final = 16
+_SCRATCH_ENABLED: Final = 1
+_GROUP_ID_ENABLED: Final = 1 << 7  # for x; y and z follow
+_GROUP_INFO_ENABLED: Final = 1 << 10
+
+
+def set_up_registers(m: Machine) -> None:
+    m.write(o.EXEC, m.ir.build(op.BALLOT, U64, 0, m.ir.boolean(True)))
+    if m.program.stage == "compute":
+        _set_up_compute(m)
+    else:
+        raise ShaderError(f"GCN {m.program.stage} shaders are not supported")
+
+
+def load_user_data(m: Machine, rsrc2_name: str) -> i64:
+    """Fills the user SGPRs, and tells how many there are."""
+    shader = m.program.shader
+    if rsrc2_name in shader.registers:
+        count: i64 = shader.registers[rsrc2_name] >> 1 & 31
+    else:
+        count = _USUAL_USER_SGPRS if shader.user_data is None else len(shader.user_data)
+        m.program.assume(f"there are {count} user SGPRs")
+    for number in range(count):
+        m.set_variable(number, m.ir.build(op.LOAD_CONSTANT, U32, USER_DATA_BANK, m.ir.u32(4 * number)))
+    return count
+
+
+def _set_up_compute(m: Machine) -> None:
+    ir, registers = m.ir, m.program.shader.registers
+    number = load_user_data(m, "COMPUTE_PGM_RSRC2")
+    if "COMPUTE_PGM_RSRC2" not in registers:
+        m.program.assume("all three group ids follow the user SGPRs")
+    rsrc2: i64 = registers.get("COMPUTE_PGM_RSRC2", 7 * _GROUP_ID_ENABLED)
+    for axis in range(i64(3)):
+        m.set_variable(o.VGPR + axis, ir.input(variables.LOCAL_ID, axis))
+        if rsrc2 & _GROUP_ID_ENABLED << axis:
+            m.set_variable(number, ir.input(variables.GROUP_ID, axis))
+            number += 1
+    if rsrc2 & _GROUP_INFO_ENABLED:
+        m.set_variable(number, m.unknown(U32))
+        number += 1
+    if rsrc2 & _SCRATCH_ENABLED:
+        # The wave's offset in scratch memory. Each invocation has its own, so every wave's starts at 0.
+        m.set_variable(number, ir.u32(0))

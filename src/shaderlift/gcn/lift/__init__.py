@@ -1,0 +1,1 @@
+"""From GCN instructions to IR: one file for each family, which `table` puts together."""

@@ -1,0 +1,161 @@
+"""The guest's registers, as the instruction being lifted sees them in one lane.
+
+Every invocation runs all scalar code, and holds its own copy of the SGPRs. A mask is a u64.
+"""
+
+from collections.abc import Callable
+from typing import Final, final
+
+from mypy_extensions import i64
+
+from shaderlift.gcn.isa import operands as o
+from shaderlift.gcn.isa.instruction import Instruction
+from shaderlift.ir import opcodes as op
+from shaderlift.ir.builder import Builder
+from shaderlift.ir.handles import NONE, Block, Value
+from shaderlift.ir.program import Program
+from shaderlift.ir.ssa import Ssa
+from shaderlift.ir.types import BOOL, F64, U32, U64
+from shaderlift.model import ShaderError
+
+WAVE_SIZE: Final = 64
+USER_DATA_BANK: Final = 0
+# A register's SSA variable is its operand number. Those from here on are free for other state.
+FIRST_SPARE_VARIABLE: Final = 512
+
+
+@final
+class Machine:
+    def __init__(self, program: Program) -> None:
+        self.program: Final = program
+        self.fn: Final = program.fn
+        self.ir: Final = Builder(program.fn)
+        self.ssa: Final = Ssa(program.fn)
+        self.exact_floats: Final = program.profile.float_mode == "exact"
+        self.instruction: Final = Instruction()
+        self.guarded = False  # the block runs only in active lanes, so VGPR writes need no selection
+        self._active = NONE
+
+    def enter(self, block: Block, guarded: bool) -> None:
+        self.ir.at_end(block)
+        self.guarded = guarded
+        self._active = NONE
+
+    def refusal(self, reason: str) -> ShaderError:
+        return ShaderError(reason, address=self.ir.address)
+
+    def require_stage(self, stages: str) -> None:
+        if self.program.stage not in stages:
+            raise self.refusal(f"a {self.program.stage} shader cannot do this")
+
+    def unknown(self, type: i64) -> Value:
+        return self.ir.build(op.UNKNOWN, type, 0)
+
+    # Operands, by their numbers in `operands`. A 64-bit type reads or writes a pair.
+
+    def read(self, operand: i64, type: i64 = U32, signed: bool = False) -> Value:
+        """A VGPR's value is right in active lanes only. `signed` says how a literal grows to 64 bits."""
+        if o.ZERO <= operand < o.VGPR:
+            return self._special(operand, type, signed)
+        if type == U64 or type == F64:
+            return self.ir.pack(type, self._register(operand, U32), self._register(operand + 1, U32))
+        return self._register(operand, type)
+
+    def write(self, operand: i64, value: Value) -> None:
+        """A VGPR changes in active lanes only."""
+        type = self.fn.type(value)
+        if type == U64 or type == F64:
+            self._set_register(operand, self.ir.low(value))
+            self._set_register(operand + 1, self.ir.high(value))
+        else:
+            self._set_register(operand, value)
+
+    def src0(self, type: i64 = U32) -> Value:
+        """Like `src1` and `src2`, without modifiers."""
+        return self.read(self.instruction.src0, type, self.instruction.row.src0_type.is_signed)
+
+    def src1(self, type: i64 = U32) -> Value:
+        return self.read(self.instruction.src1, type, self.instruction.row.src1_type.is_signed)
+
+    def src2(self, type: i64 = U32) -> Value:
+        return self.read(self.instruction.src2, type, self.instruction.row.src2_type.is_signed)
+
+    def set_dst(self, value: Value) -> None:
+        self.write(self.instruction.dst, value)
+
+    # Variables, whatever EXEC is: for what crosses lanes, for the entry state, and for spare variables.
+
+    def variable(self, number: i64, type: i64 = U32) -> Value:
+        return self.ir.bitcast(type, self.ssa.read(number, self.ir.block, type))
+
+    def set_variable(self, number: i64, value: Value) -> None:
+        self.ssa.write(number, self.ir.block, value)
+
+    def scc(self) -> Value:
+        return self.ssa.read(o.SCC, self.ir.block, BOOL)
+
+    def set_scc(self, truth: Value) -> None:
+        self.ssa.write(o.SCC, self.ir.block, truth)
+
+    # Masks.
+
+    def active(self) -> Value:
+        """This lane's bit of EXEC."""
+        if not self._active:
+            self._active = self.lane_bit(o.EXEC)
+        return self._active
+
+    def lane_bit(self, operand: i64) -> Value:
+        return self.ir.build(op.LANE_BIT, BOOL, 0, self.read(operand, U64))
+
+    def ballot(self, truth: Value) -> Value:
+        """The mask of the active lanes in which something holds."""
+        truth = self.ir.and_(truth, self.active())
+        if truth == self.ir.boolean(False):
+            return self.fn.constant(U64, 0)
+        return self.ir.build(op.BALLOT, U64, 0, truth)
+
+    def any_lane(self, mask: Value) -> Value:
+        return self.ir.ine(mask, self.fn.constant(U64, 0))
+
+    def _register(self, number: i64, type: i64) -> Value:
+        fn = self.fn
+        if number >= o.END:
+            raise self.refusal("an operand lies past the last VGPR")
+        value = self.ssa.read(number, self.ir.block, type)
+        # An earlier write under the same EXEC has reached every lane that matters now.
+        if number >= o.VGPR and fn.opcode(value) == op.SELECT and fn.arg(value, 0) == self.active():
+            value = fn.arg(value, 1)
+        return self.ir.bitcast(type, value)
+
+    def _set_register(self, number: i64, value: Value) -> None:
+        if number < o.VGPR:
+            if number >= o.EXEC:
+                self._active = NONE
+        elif number >= o.END:
+            raise self.refusal("a result lies past the last VGPR")
+        elif not self.guarded:
+            active = self.active()
+            if not (self.fn.is_constant(active) and self.fn.imm(active)):
+                value = self.ir.select(active, value, self.variable(number, self.fn.type(value)))
+        self.ssa.write(number, self.ir.block, value)
+
+    def _special(self, operand: i64, type: i64, signed: bool) -> Value:
+        ir, wide = self.ir, type == U64 or type == F64
+        if o.is_inline(operand):
+            return self.fn.constant(type, o.inline_value(operand, 64 if wide else 32))
+        if operand == o.LITERAL:
+            literal = self.instruction.literal
+            extended = (literal ^ 0x8000_0000) - 0x8000_0000
+            return self.fn.constant(type, extended << 32 if type == F64 else extended if signed else literal)
+        if operand == o.LDS_DIRECT:
+            raise self.refusal("lds_direct is not supported as an operand")
+        if operand == o.SCC:
+            truth = self.scc()
+        else:
+            truth = ir.not_(self.any_lane(self.read(o.VCC if operand == o.VCCZ else o.EXEC, U64)))
+        return ir.select(truth, self.fn.constant(type, 1), self.fn.constant(type, 0))
+
+
+Lifter = Callable[[Machine], None]
+Lifters = dict[str, Lifter]  # by mnemonics, with spaces between them

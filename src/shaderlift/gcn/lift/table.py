@@ -1,0 +1,33 @@
+"""Finds the lifter for each row of the encoding table."""
+
+from typing import Final
+
+from shaderlift.gcn.isa.rows import ROWS
+from shaderlift.gcn.lift import flow, scalar, system
+from shaderlift.gcn.lift.machine import Lifter, Lifters, Machine
+
+_FAMILIES: Final[list[Lifters]] = [
+    flow.LIFTERS,
+    scalar.LIFTERS,
+    system.LIFTERS,
+]
+LIFTERS: Final[Lifters] = {
+    mnemonic: lifter for family in _FAMILIES for names, lifter in family.items() for mnemonic in names.split()
+}
+
+# Why the others are not lifted.
+REFUSED: Final[dict[str, str]] = {
+    **system.REFUSED,
+}
+
+
+def _refuse(m: Machine) -> None:
+    reason = REFUSED.get(m.instruction.row.mnemonic)
+    raise m.refusal("this instruction is not supported" + (f": {reason}" if reason else ""))
+
+
+_BY_ROW: Final[list[Lifter]] = [LIFTERS.get(row.mnemonic, _refuse) for row in ROWS]
+
+
+def lift_instruction(m: Machine) -> None:
+    _BY_ROW[m.instruction.row.index](m)
