@@ -129,8 +129,18 @@ def _ignoring_second(operation):
 
 
 # From what memory holds and the operand's first two components, what memory gets.
+def _atomic_add(type, old, a, b):
+    """The driver flushes singles here, as the guest does."""
+
+    def flushed(number):
+        return math.copysign(0.0, number) if type[:2] == ("F", 32) and abs(number) < 2**-126 else number
+
+    return flushed(OPERATIONS["ADD"](type, flushed(old), flushed(a)))
+
+
 ATOMICS = {
-    **{name: _ignoring_second(OPERATIONS[name]) for name in "ADD MIN MAX AND OR XOR".split()},
+    **{name: _ignoring_second(OPERATIONS[name]) for name in "MIN MAX AND OR XOR".split()},
+    "ADD": _atomic_add,
     "IWRAP": lambda type, old, a, b: 0 if old >= a else old + 1,
     "DWRAP": lambda type, old, a, b: a if old == 0 or old > a else old - 1,
     "EXCH": lambda type, old, a, b: a,

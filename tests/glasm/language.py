@@ -96,7 +96,7 @@ def _bind(kind, stages, prefixes, names, option=None):
                 BINDINGS[stage][prefix + stem + "[]" * bool(length)] = Binding(kind, int(length or 0), option)
 
 
-_PER_VERTEX = "position pointsize attrib[32] clip[8]"
+_PER_VERTEX = "position fogcoord pointsize attrib[32] clip[8]"
 _PER_PATCH = "tessouter[4] tessinner[2] patch.attrib[30]"
 _THREAD = "threadid threadeqmask threadltmask threadlemask threadgtmask threadgemask warpid smid"
 _bind("ATTRIB", _VERTEX, "vertex.", "attrib[16] id instance")
