@@ -81,7 +81,9 @@ def _is_native_to_glasm(program: Program, atomic: Value) -> bool:
         return False
     if operation == attr.FLOAT_ADD:
         return profile.float_atomics if is_word else profile.float64_atomics
-    return profile.half_atomics and profile.float_mode == "fast"
+    # Through a pointer, the driver gives back only one of the old halves.
+    is_bound = fn.imm(atomic) & attr.SPACE == attr.BUFFER and not profile.storage_pointers
+    return is_bound and profile.half_atomics and profile.float_mode == "fast"
 
 
 def _combine(ir: Builder, atomic: Value, old: Value, flush: i64) -> Value:

@@ -63,7 +63,9 @@ def _require_for_program(e: Emitter) -> None:
     elif program.buffers:
         e.require(options.STORAGE)
     if program.stage == "fragment":
-        e.require(options.DRAW_BUFFERS | (options.EARLY_TESTS if program.runtime.early_tests else 0))
+        e.require(options.DRAW_BUFFERS)
+        if program.runtime.early_tests:
+            e.require(options.EARLY_TESTS)
     if program.passthrough is not None:
         e.require(options.PASSTHROUGH)
     if program.captures or program.usage.streams:

@@ -17,7 +17,7 @@ from typing import Final, final
 
 from librt.strings import StringWriter
 from librt.vecs import append, vec
-from mypy_extensions import i64
+from mypy_extensions import i32, i64
 
 from shaderlift.backends.binding_numbers import BindingNumbers
 from shaderlift.backends.glasm import literals
@@ -65,7 +65,7 @@ class Emitter:
         at: i64 = 0
         end: i64 = len(template)
         while at < end:
-            letter: i64 = ord(template[at])
+            letter: i32 = ord(template[at])
             at += 1
             if letter == ord("%"):
                 letter = ord(template[at])
@@ -91,7 +91,7 @@ class Emitter:
             else:
                 out.append(letter)
 
-    def operand(self, value: Value, form: i64) -> None:
+    def operand(self, value: Value, form: i32) -> None:
         """`form` is the letter of a hole."""
         place = self.registers.places[value]
         if form == ord("w"):
@@ -103,21 +103,26 @@ class Emitter:
 
     def place(self, place: i64) -> None:
         out, part = self.out, place & PART
-        out.append(ord("D") if place & LONG else ord("R"))
+        if place & LONG:
+            out.append(ord("D"))
+        else:
+            out.append(ord("R"))
         literals.write_decimal(out, place >> NUMBER_SHIFT)
         if part != WHOLE:
             self.component(part - X)
 
     def component(self, index: i64) -> None:
         self.out.append(ord("."))
-        self.out.append(ord("w") if index == 3 else ord("x") + index)
+        self.out.append(i32(ord("w") + ((index + 1) & 3)))
 
     def _width(self, value: Value) -> None:
-        long = is_long(self.fn.type(value))
-        self.out.append(ord("6") if long else ord("3"))
-        self.out.append(ord("4") if long else ord("2"))
+        if is_long(self.fn.type(value)):
+            self.out.write("64")
+        else:
+            self.out.append(ord("3"))
+            self.out.append(ord("2"))
 
-    def _constant(self, value: Value, form: i64) -> None:
+    def _constant(self, value: Value, form: i32) -> None:
         fn = self.fn
         while fn.arg_count(value):  # a view
             value = fn.arg(value, 0)

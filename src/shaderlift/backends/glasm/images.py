@@ -159,16 +159,21 @@ def emit_image(e: Emitter, value: Value) -> None:
     opcode, index, usage = e.fn.opcode(value), attr.resource_of(e.fn.imm(value)), e.program.usage
     image, unit = e.program.images[index], e.numbers.images[index]
     coherent = ".COH" if usage.read_images and usage.written_images else ""
+    if opcode != op.IMAGE_SIZE:
+        # Unlike the specification, the driver takes the layer of a 1D array from z.
+        e.emit(
+            "MOV.U U, %u1; MOV.U U.z, U.y;" if image.shape == attr.SHAPE_1D_ARRAY else "MOV.U U, %u1;", value
+        )
     if opcode == op.IMAGE_STORE:
         e.emit("STOREIM%t", text=_raw_modifier(e, value) or _KINDS[image.number_type])
-        e.emit("%t image[%n], %x2, %s1, ", value, unit, coherent)
+        e.emit("%t image[%n], %x2, U, ", value, unit, coherent)
     elif opcode == op.IMAGE_LOAD:
         e.emit("LOADIM")
         _modifiers(e, value, _raw_modifier(e, value) or _load_modifier(e, value, image))
-        e.emit("%t %R, %s1, image[%n], ", value, unit, coherent)
+        e.emit("%t %R, U, image[%n], ", value, unit, coherent)
     elif opcode == op.IMAGE_ATOMIC:
         begin_atomic(e, value, "ATOMIM")
-        e.emit("%s1, image[%n], ", value, unit)
+        e.emit("U, image[%n], ", value, unit)
     else:
         e.require(options.IMAGE_SIZE)
         e.emit("MOV.U %R, 0; IMQ %R.%t, image[%n], ", value, unit, _SIZE_MASKS[attr.size_length(image.shape)])

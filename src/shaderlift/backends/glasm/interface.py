@@ -60,6 +60,8 @@ _OUTPUTS: Final = {
     v.SAMPLE_MASK: "samplemask",
     v.DEPTH: "depth",
 }
+# The driver clamps the point size in every stage, so between stages it travels in an unused result.
+_UNCLAMPED_SIZE: Final = "fogcoord"
 _QUALIFIERS: Final = {"smooth": "", "flat": "FLAT ", "noperspective": "NOPERSPECTIVE "}
 # All are declared: the driver draws garbage to a target that a program does not know of.
 _COLOURS: Final = "".join([f"OUTPUT color{target} = result.color[{target}];\n" for target in range(8)])
@@ -77,7 +79,9 @@ def _number(slot: i64) -> i64:
 
 
 def _component(slot: i64) -> i64:
-    return 0 if _is_array(v.variable_of(slot)) else v.component_of(slot)
+    if _is_array(v.variable_of(slot)):
+        return 0
+    return v.component_of(slot)
 
 
 def _output_name(variable: i64) -> str:
@@ -130,10 +134,14 @@ def emit_interface(e: Emitter, value: Value) -> None:
         )
         e.emit("MOV.F %r, T", value)
         _finish(e, v.component_of(slot))
-    elif fn.arg(value, 0):
-        _read_vertex(e, value, slot, "out" if opcode == op.OUTPUT else "in")
+    elif opcode == op.OUTPUT and e.program.stage == "tess_control":
+        _read_patch_output(e, value, slot)
     elif opcode == op.OUTPUT:
-        _read_output(e, value, slot)
+        e.declare(f"TEMP O{_copy_of(slot)};")
+        e.emit("MOV.U %r, O%n", value, _copy_of(slot))
+        _finish(e, slot & 3)
+    elif fn.arg(value, 0):
+        _read_vertex(e, value, slot, "in")
     elif v.variable_of(slot) == v.FRONT_FACING:
         e.emit("SGT.S %r, fragment.facing.x, 0;", value)
     else:
@@ -173,7 +181,7 @@ def _read_input(e: Emitter, value: Value, slot: i64) -> None:
 def _read_vertex(e: Emitter, value: Value, slot: i64, side: str) -> None:
     """A binding takes only a constant vertex; a declared attribute takes any."""
     variable, vertex = v.variable_of(slot), e.fn.arg(value, 0)
-    name = _output_name(variable)
+    name = _UNCLAMPED_SIZE if variable == v.POINT_SIZE else _output_name(variable)
     if e.fn.is_constant(vertex):
         e.emit("MOV.F %r, vertex.out[%u0]." if side == "out" else "MOV.F %r, vertex[%u0].", value)
         e.emit(name, number=_number(slot))
@@ -185,17 +193,17 @@ def _read_vertex(e: Emitter, value: Value, slot: i64, side: str) -> None:
     _finish(e, _component(slot))
 
 
-def _read_output(e: Emitter, value: Value, slot: i64) -> None:
+def _read_patch_output(e: Emitter, value: Value, slot: i64) -> None:
     variable = v.variable_of(slot)
-    if e.program.stage == "tess_control":
+    if e.fn.arg(value, 0):
+        _read_vertex(e, value, slot, "out")
+    else:
         name = _output_name(variable)
         e.emit("MOV.F %r, primitive.out.", value)
         e.emit(name.removeprefix("patch.") if v.is_builtin(variable) else name, number=_number(slot))
         _finish(e, _component(slot))
-    else:
-        e.declare(f"TEMP O{_copy_of(slot)};")
-        e.emit("MOV.U %r, O%n", value, _copy_of(slot))
-        _finish(e, slot & 3)
+    # The driver moves a plain copy past later writes of the output. It cannot see that this changes nothing.
+    e.emit("SHR.U T.x, primitive.vertexcount.x, 8; XOR.U %r, %r, T.x;", value)
 
 
 def _set_output(e: Emitter, value: Value, slot: i64) -> None:
@@ -207,11 +215,14 @@ def _set_output(e: Emitter, value: Value, slot: i64) -> None:
     else:
         e.emit("result.")
         e.emit(_output_name(variable), number=_number(slot))
-    e.component(2 if variable == v.DEPTH else _component(slot))
+    e.component(i64(2) if variable == v.DEPTH else _component(slot))
     e.emit(", %f0;" if is_float else ", %u0;", value)
 
     if variable == v.LAYER or variable == v.VIEWPORT or variable == v.VIEWPORT_MASK:
         _require_routing(e, variable)
+    elif variable == v.POINT_SIZE:
+        if e.program.stage == "tess_control" or not e.program.runtime.last_before_raster:
+            e.emit("MOV.F result.%t.x, %f0;", value, text=_UNCLAMPED_SIZE)
     if e.reads_output(variable):
         e.declare(f"TEMP O{_copy_of(slot)};")
         e.emit("MOV.U O%n", number=_copy_of(slot))

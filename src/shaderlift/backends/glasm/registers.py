@@ -88,7 +88,9 @@ class _Lives:
             value = fn.next(value)
 
         phi = fn.first_phi(fn.taken(block))
-        edge = fn.predecessor_index(fn.taken(block), block) if phi else 0
+        if not phi:
+            return
+        edge = fn.predecessor_index(fn.taken(block), block)
         while phi:
             if not self.births[phi]:
                 self._define(phi)
@@ -178,7 +180,11 @@ class Registers:
             number = self.longs.take() if is_long(type) else self.words.take()
             self._next_dying[value] = self._first_dying[death]
             self._first_dying[death] = value
-        shape: i64 = LONG | X if is_long(type) else X if types.length_of(type) == 1 else WHOLE
+        shape: i64 = X
+        if is_long(type):
+            shape |= LONG
+        elif types.length_of(type) > 1:
+            shape = WHOLE
         self.places[value] = number << NUMBER_SHIFT | shape
 
     def _advance(self, tick: i64) -> None:
