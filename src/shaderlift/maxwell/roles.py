@@ -18,7 +18,7 @@ BRANCH: Final = 5
 INDIRECT: Final = 6
 
 # Each kind of entry on the reconvergence stack: what pushes it, and what pops it.
-TOKENS: Final = (
+TOKENS: Final[tuple[tuple[str, str], ...]] = (
     ("SSY", "SYNC"),
     ("PBK", "BRK"),
     ("PCNT", "CONT"),

@@ -133,7 +133,7 @@ _CONVERSIONS: Final = {
 }
 _ROUNDINGS: Final = ["roundEven($0f)", "floor($0f)", "ceil($0f)", "trunc($0f)"]
 
-SIGNED_RESULTS: Final = (
+SIGNED_RESULTS: Final[tuple[i64, ...]] = (
     op.IABS,
     op.SMUL_HIGH,
     op.SMIN,

@@ -84,7 +84,12 @@ _TABLE: Final = vec[i64](
         for truth in (0, 1)
     ]
 )
-_ROUNDINGS: Final = (spv.GLSLstd450RoundEven, spv.GLSLstd450Floor, spv.GLSLstd450Ceil, spv.GLSLstd450Trunc)
+_ROUNDINGS: Final[tuple[int, ...]] = (
+    spv.GLSLstd450RoundEven,
+    spv.GLSLstd450Floor,
+    spv.GLSLstd450Ceil,
+    spv.GLSLstd450Trunc,
+)
 
 
 def emit_direct(e: Emitter, value: Value) -> i64:

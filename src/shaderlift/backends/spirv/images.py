@@ -15,7 +15,7 @@ from shaderlift.ir.handles import Value
 from shaderlift.ir.types import F32, F32X4, U32
 from shaderlift.spirv import spv
 
-_DIMENSIONS: Final = (
+_DIMENSIONS: Final[tuple[int, ...]] = (
     spv.Dim1D,
     spv.Dim1D,
     spv.Dim2D,

@@ -15,7 +15,7 @@ from shaderlift.maxwell.lift import flags
 from shaderlift.maxwell.lift.machine import PT, RZ, Lifters, Machine
 
 # The selectors that PRMT's named modes stand for, by the low two bits of operand B.
-_PERMUTATIONS: Final = (
+_PERMUTATIONS: Final[tuple[tuple[int, int, int, int], ...]] = (
     (0x3210, 0x4321, 0x5432, 0x6543),  # F4E
     (0x5670, 0x6701, 0x7012, 0x0123),  # B4E
     (0x0000, 0x1111, 0x2222, 0x3333),  # RC8

@@ -12,8 +12,18 @@ from shaderlift.maxwell.isa import fields as f
 from shaderlift.maxwell.lift import flags
 from shaderlift.maxwell.lift.machine import Lifters, Machine
 
-_SCALES: Final = (1.0, 0.5, 0.25, 0.125, 8.0, 4.0, 2.0)
-_FUNCTIONS: Final = (op.COS, op.SIN, op.EXP2, op.LOG2, op.RCP, op.RSQ, op.RCP, op.RSQ, op.SQRT)
+_SCALES: Final[tuple[float, ...]] = (1.0, 0.5, 0.25, 0.125, 8.0, 4.0, 2.0)
+_FUNCTIONS: Final[tuple[i64, ...]] = (
+    op.COS,
+    op.SIN,
+    op.EXP2,
+    op.LOG2,
+    op.RCP,
+    op.RSQ,
+    op.RCP,
+    op.RSQ,
+    op.SQRT,
+)
 _RCP64H: Final = 6
 _RSQ64H: Final = 7
 

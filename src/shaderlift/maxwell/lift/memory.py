@@ -25,7 +25,7 @@ _SPACES: Final = {
     "RED": attr.GLOBAL,
     "ATOMS": attr.SHARED,
 }
-_BYTES: Final = (1, 1, 2, 2, 4, 8, 16, 16)
+_BYTES: Final[tuple[int, ...]] = (1, 1, 2, 2, 4, 8, 16, 16)
 
 # Atomic operations, and the types that are not plain unsigned ones.
 _ADD: Final = 0
@@ -38,7 +38,7 @@ _U64: Final = 2
 _F32: Final = 3
 _F16X2: Final = 4
 _S64: Final = 5
-_PLAIN_OPERATIONS: Final = (
+_PLAIN_OPERATIONS: Final[tuple[int, ...]] = (
     *(attr.ADD, attr.UMIN, attr.UMAX, attr.INCREMENT, attr.DECREMENT),
     *(attr.AND, attr.OR, attr.XOR, attr.EXCHANGE),
 )

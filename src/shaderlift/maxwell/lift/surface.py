@@ -13,7 +13,7 @@ from shaderlift.maxwell.isa import fields as f
 from shaderlift.maxwell.lift import memory, texture
 from shaderlift.maxwell.lift.machine import PT, Lifters, Machine
 
-_SHAPES: Final = (
+_SHAPES: Final[tuple[int, ...]] = (
     *(attr.SHAPE_1D, attr.SHAPE_BUFFER, attr.SHAPE_1D_ARRAY),
     *(attr.SHAPE_2D, attr.SHAPE_2D_ARRAY, attr.SHAPE_3D),
 )

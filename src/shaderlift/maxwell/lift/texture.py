@@ -28,7 +28,7 @@ _DC: Final = 2
 _MS: Final = 4
 
 # The short forms' modes: shape, level, and the other operands.
-_TEXS_MODES: Final = (
+_TEXS_MODES: Final[tuple[tuple[int, int, int], ...]] = (
     (attr.SHAPE_1D, _LZ, 0),
     (attr.SHAPE_2D, _IMPLICIT, 0),
     (attr.SHAPE_2D, _LZ, 0),
@@ -56,8 +56,8 @@ _TLDS_MODES: Final = {
     12: (attr.SHAPE_2D, _LL, _AOFFI),
 }
 # Their channel masks, without and with a second destination.
-_FEW_CHANNELS: Final = (1, 2, 4, 8, 3, 9, 10, 12)
-_MANY_CHANNELS: Final = (7, 11, 13, 14, 15)
+_FEW_CHANNELS: Final[tuple[int, ...]] = (1, 2, 4, 8, 3, 9, 10, 12)
+_MANY_CHANNELS: Final[tuple[int, ...]] = (7, 11, 13, 14, 15)
 
 _DIMENSION_QUERY: Final = 1
 _TYPE_QUERY: Final = 2

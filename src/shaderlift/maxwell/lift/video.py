@@ -18,7 +18,7 @@ from shaderlift.maxwell.lift.machine import Lifters, Machine
 
 _WORD: Final = 6
 # The second operations: four merges into C (offset and width), then these.
-_MERGES: Final = ((16, 16), (0, 16), (0, 8), (16, 8))
+_MERGES: Final[tuple[tuple[int, int], ...]] = ((16, 16), (0, 16), (0, 8), (16, 8))
 _ACCUMULATE: Final = 4
 _MINIMUM: Final = 5
 _NOTHING: Final = 7
