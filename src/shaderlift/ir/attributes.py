@@ -30,7 +30,7 @@ SIZE_SHIFT: Final = 3
 COHERENT: Final = 1 << 6  # must see, or be seen by, other groups
 
 # Atomics, on memory and on images.
-OPERATION: Final = 15 << 8
+OPERATION: Final = 31 << 8
 ADD: Final = 0 << 8
 SMIN: Final = 1 << 8
 UMIN: Final = 2 << 8
@@ -47,6 +47,12 @@ FLOAT_ADD: Final = 12 << 8  # on the bits of an f32 (flushing denormals) or f64
 HALVES_ADD: Final = 13 << 8
 HALVES_MIN: Final = 14 << 8
 HALVES_MAX: Final = 15 << 8
+FLOAT_MIN: Final = 16 << 8
+FLOAT_MAX: Final = 17 << 8
+FLOAT_COMPARE_EXCHANGE: Final = 18 << 8
+SUBTRACT_FROM: Final = 19 << 8  # value - old
+MASK_OR: Final = 20 << 8  # old & ~value | second value
+WRAP: Final = 21 << 8  # old >= value ? old - value : old + second value
 
 # Textures and images.
 SHAPE: Final = 7
@@ -63,7 +69,7 @@ CHANNEL_SHIFT: Final = 3  # the one that a gather reads
 BIAS: Final = 1 << 5  # the level operand is added to the computed level
 SPARSE: Final = 1 << 6  # a RESIDENT instruction asks about this access
 RAW: Final = 1 << 7  # an image's bits, unconverted, in the low end of the first elements
-RAW_SIZE_SHIFT: Final = 12
+RAW_SIZE_SHIFT: Final = 13
 
 RESOURCE_SHIFT: Final = 16  # index into the Program's buffers, textures or images
 
@@ -123,9 +129,10 @@ def _spelled(name: str, shift: int, width: int, spellings: str) -> Attribute:
 _OPERATION = _spelled(
     "operation",
     8,
-    4,
+    5,
     "add smin umin smax umax and or xor exchange compare_exchange increment decrement"
-    " float_add halves_add halves_min halves_max",
+    " float_add halves_add halves_min halves_max"
+    " float_min float_max float_compare_exchange subtract_from mask_or wrap",
 )
 _RESOURCE = Attribute("resource", RESOURCE_SHIFT, 16)
 _SHAPE = Attribute("shape", 0, 3, SHAPE_NAMES)

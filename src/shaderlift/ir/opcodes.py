@@ -215,7 +215,7 @@ FROM_HALF: Final[i64] = _float("from_half", "u32 -> f32", lambda k: floats.conve
 LOAD_CONSTANT: Final[i64] = _row("load_constant", "u32 -> t", CONSTANTS, fields=(Attribute("bank", 0, 8),))
 LOAD: Final[i64] = _row("load", "u32 u32? -> t", READS | MEMORY, fields=attributes.OF_MEMORY)
 STORE: Final[i64] = _row("store", "u32 u32? t -> void", WRITES | MEMORY, fields=attributes.OF_MEMORY)
-# address, high word, value, the value that compare_exchange expects
+# address, high word, value, a second value such as the one that compare_exchange expects
 ATOMIC: Final[i64] = _row("atomic", "u32 u32? I I? -> I", WRITES | MEMORY, fields=attributes.OF_MEMORY)
 BARRIER: Final[i64] = _row("barrier", "-> void", WRITES)  # also orders the group's memory and patch outputs
 FENCE: Final[i64] = _row("fence", "-> void", WRITES | ORDERING, fields=attributes.OF_FENCES)

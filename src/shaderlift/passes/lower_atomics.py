@@ -25,6 +25,8 @@ _OPCODES: Final = {
     attr.HALVES_ADD: op.FADD,
     attr.HALVES_MIN: op.FMIN,
     attr.HALVES_MAX: op.FMAX,
+    attr.FLOAT_MIN: op.FMIN,
+    attr.FLOAT_MAX: op.FMAX,
 }
 _LOCK: Final = 4  # its offset in the tally
 
@@ -56,6 +58,8 @@ def _is_native(program: Program, atomic: Value) -> bool:
     operation = imm & attr.OPERATION
     if fn.type(atomic) == U64 and not (profile.int64 and profile.int64_atomics):
         raise program.error(atomic, "the host has no 64-bit atomics, and none can be built from 32-bit ones")
+    if operation > attr.HALVES_MAX:
+        return False
     if program.target == "glasm" and operation > attr.COMPARE_EXCHANGE:
         return _is_native_to_glasm(program, atomic)
     if program.target == "glsl":
@@ -99,16 +103,31 @@ def _combine(ir: Builder, atomic: Value, old: Value, flush: i64) -> Value:
         return ir.select(ir.ult(old, value), ir.iadd(old, one), zero)
     if operation == attr.DECREMENT:
         return ir.select(ir.or_(ir.ieq(old, zero), ir.ult(value, old)), value, ir.isub(old, one))
-    if operation == attr.FLOAT_ADD:
-        as_float = F32 if type == U32 else F64
-        return ir.bitcast(
-            type, ir.fadd(ir.bitcast(as_float, old), ir.bitcast(as_float, value), flush if type == U32 else 0)
-        )
+    if operation == attr.SUBTRACT_FROM:
+        return ir.isub(value, old)
+    if operation == attr.MASK_OR:
+        return ir.or_(ir.and_(old, ir.not_(value)), fn.arg(atomic, 3))
+    if operation == attr.WRAP:
+        return ir.select(ir.ult(old, value), ir.iadd(old, fn.arg(atomic, 3)), ir.isub(old, value))
+    if operation == attr.FLOAT_ADD or operation > attr.HALVES_MAX:
+        return _combine_floats(ir, atomic, old, flush if type == U32 else 0)
     if operation < attr.HALVES_ADD:
         return ir.apply(_OPCODES[operation], old, value)
     low = ir.apply(_OPCODES[operation], ir.from_half(old), ir.from_half(value))
     high = ir.apply(_OPCODES[operation], ir.from_half(old, True), ir.from_half(value, True))
     return ir.build(op.PACK_HALVES, U32, flush, low, high)
+
+
+def _combine_floats(ir: Builder, atomic: Value, old: Value, flush: i64) -> Value:
+    fn = ir.fn
+    operation, type, value = fn.imm(atomic) & attr.OPERATION, fn.type(atomic), fn.arg(atomic, 2)
+    as_float: i64 = F32 if type == U32 else F64
+    a = ir.bitcast(as_float, old)
+    if operation == attr.FLOAT_COMPARE_EXCHANGE:
+        return ir.select(ir.apply(op.FEQ, a, ir.bitcast(as_float, fn.arg(atomic, 3))), value, old)
+    b = ir.bitcast(as_float, value)
+    result = ir.fadd(a, b, flush) if operation == attr.FLOAT_ADD else ir.apply(_OPCODES[operation], a, b)
+    return ir.bitcast(type, result)
 
 
 def _by_exchange(program: Program, ir: Builder, atomic: Value) -> Value:
