@@ -28,7 +28,7 @@ class Environment(Protocol):
         """`size` bytes of guest memory."""
 
     def read_constant(self, bank: int, offset: int) -> int | None:
-        """The 32-bit word at a byte offset of a constant bank."""
+        """The 32-bit word at a byte offset of a constant bank; 0 past its end, None if it is not bound."""
 
     def texture(self, handle: int) -> TextureInfo | None:
         """The texture or storage image that a Maxwell handle names."""

@@ -11,6 +11,7 @@ from shaderlift.ir.known_bits import possible_bits
 from shaderlift.ir.program import BANK_BYTES
 
 _IMAGE_BITS: Final = 0xF_FFFF  # the rest of a handle is the sampler
+_NO_JOIN: Final = 1 << 30  # after every block's position
 
 
 class HandleSource(NamedTuple):
@@ -23,29 +24,50 @@ class HandleSource(NamedTuple):
     displacement: Value = NONE
     stride: int = 4
     length: int = 1
+    merged: bool = False
+    """It reaches its use through a phi, where `displacement` may be stale or never computed."""
 
 
 def sources_of(fn: Function, handle: Value, block: Block, samples: bool) -> list[HandleSource]:
     """Empty if some value of the handle, as `block` uses it, comes from anywhere else."""
     sources: list[HandleSource] = []
-    pending, seen = [handle], {handle}
-    while pending:
-        value = pending.pop()
-        alternatives = _alternatives(fn, value, block, samples)
-        if alternatives is None:
-            source = _source(fn, value)
-            if source is None:
-                return []
-            if source not in sources:
-                sources.append(source)
-        for alternative in alternatives or ():
-            if alternative not in seen:
-                seen.add(alternative)
-                pending.append(alternative)
+    for origin, join in _origins(fn, handle, block, _NO_JOIN, samples):
+        if fn.opcode(origin) == op.OR:
+            found = _pairs(fn, origin, block, join)
+        else:
+            word = _word(fn, origin)
+            found = (
+                []
+                if word is None
+                else [word._replace(merged=join != _NO_JOIN) if word.displacement else word]
+            )
+        if not found:
+            return []
+        sources += [source for source in found if source not in sources]
     return sources
 
 
-def _alternatives(fn: Function, value: Value, block: Block, samples: bool) -> list[Value] | None:
+def _origins(
+    fn: Function, start: Value, block: Block, start_join: int, samples: bool
+) -> list[tuple[Value, int]]:
+    """The computed values that `start` may copy, each with the position of the earliest phi between."""
+    origins: list[tuple[Value, int]] = []
+    pending, seen = [(start, start_join)], {start: start_join}
+    while pending:
+        value, join = pending.pop()
+        alternatives = _alternatives(fn, value, block, join, samples)
+        if alternatives is None:
+            origins.append((value, join))
+        elif fn.opcode(value) == op.PHI:
+            join = min(join, fn.position(fn.block_of(value)))
+        for alternative in alternatives or ():
+            if alternative not in seen or join < seen[alternative]:
+                seen[alternative] = join
+                pending.append((alternative, join))
+    return origins
+
+
+def _alternatives(fn: Function, value: Value, block: Block, join: int, samples: bool) -> list[Value] | None:
     """The values that this one may be a copy of; None if it is computed."""
     opcode = fn.opcode(value)
     if opcode == op.UNDEFINED or (opcode == op.CONSTANT and not fn.imm(value)):
@@ -53,7 +75,10 @@ def _alternatives(fn: Function, value: Value, block: Block, samples: bool) -> li
     if opcode == op.PHI:
         return [fn.arg(value, index) for index in range(fn.arg_count(value) - 1, -1, -1)]
     if opcode == op.SELECT:
-        truth = _known_truth(fn, fn.arg(value, 0), block)
+        condition = fn.arg(value, 0)
+        # One that follows a phi on the way was last tested on a later trip of that loop than it chose on.
+        is_current = fn.position(fn.block_of(condition)) < join
+        truth = _known_truth(fn, condition, block) if is_current else None
         return [fn.arg(value, index) for index in (2, 1) if truth is None or truth == (index == 1)]
     if opcode == op.BITCAST:
         return [fn.arg(value, 0)]
@@ -73,13 +98,21 @@ def _known_truth(fn: Function, condition: Value, block: Block) -> bool | None:
     return None
 
 
-def _source(fn: Function, value: Value) -> HandleSource | None:
-    if fn.opcode(value) == op.OR:
-        image, sampler = _word(fn, fn.arg(value, 0)), _word(fn, fn.arg(value, 1))
-        if image is None or sampler is None or image.displacement or sampler.displacement:
-            return None
-        return HandleSource(image.bank, image.offset, sampler.bank, sampler.offset)
-    return _word(fn, value)
+def _pairs(fn: Function, union: Value, block: Block, join: int) -> list[HandleSource]:
+    """Every image word with every sampler word that may be ORed into it."""
+    halves: list[list[HandleSource]] = [[], []]
+    for side in range(2):
+        for origin, _ in _origins(fn, fn.arg(union, side), block, join, True):
+            word = _word(fn, origin)
+            if word is None or word.displacement:
+                return []
+            if word not in halves[side]:
+                halves[side].append(word)
+    return [
+        HandleSource(image.bank, image.offset, sampler.bank, sampler.offset)
+        for image in halves[0]
+        for sampler in halves[1]
+    ]
 
 
 def _word(fn: Function, value: Value) -> HandleSource | None:

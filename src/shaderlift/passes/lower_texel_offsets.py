@@ -37,6 +37,8 @@ def _move_offset(fn: Function, ir: Builder, sample: Value) -> None:
     )
     dimensions = attr.dimensions(texture & attr.SHAPE)
     level = _level(fn, ir, sample, ir.vector_of(moved[:dimensions]))
+    if fn.arg(sample, 7):
+        level = ir.apply(op.FMAX, level, fn.arg(sample, 7))
     nearest = ir.build(
         op.F2U, U32, 0, ir.build(op.FROUND, F32, attr.UP, ir.fadd(level, ir.number(F32, -0.5)))
     )

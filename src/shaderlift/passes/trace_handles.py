@@ -21,7 +21,7 @@ from shaderlift.model.formats import TEXEL_BYTES
 from shaderlift.passes.handle_sources import HandleSource, sources_of
 
 _MAX_ARRAY: Final = 32  # every driver's table of handles ends by here
-_RAW_FORMATS: Final = ("r8u", "r16u", "r32u", "rg32u", "rgba32u")
+_RAW_FORMATS: Final[tuple[str, ...]] = ("r8u", "r16u", "r32u", "rg32u", "rgba32u")
 
 
 def trace_handles(program: Program) -> None:
@@ -71,12 +71,26 @@ def _trimmed(program: Program, source: HandleSource) -> HandleSource:
         info = _info(program, source, index)
         if info is None:
             continue
-        if first is not None and (info.type, info.number_type) != (first.type, first.number_type):
+        if first is not None and _kind(info) != _kind(first):
             break
         first, length = first or info, index + 1
     if length < source.length:
         program.assume(f"the array of handles at c[{source.bank}][{source.offset:#x}] has {length} elements")
     return source._replace(length=length)
+
+
+def _kind(info: TextureInfo) -> tuple[str, str, bool]:
+    return info.type, info.number_type, info.multisample
+
+
+def _elements(program: Program, source: HandleSource) -> list[HandleSource]:
+    """One by one, without the holes of an array that the guest is known to have filled in part."""
+    indices = list(range(source.length))
+    filled = [index for index in indices if _info(program, source, index) is not None]
+    return [
+        source._replace(offset=source.offset + index * source.stride, length=1, stride=4)
+        for index in filled or indices
+    ]
 
 
 def _bind(program: Program, ir: Builder, access: Value, sources: list[HandleSource]) -> None:
@@ -94,11 +108,7 @@ def _bind(program: Program, ir: Builder, access: Value, sources: list[HandleSour
 
     if fn.imm(access) & attr.SPARSE:
         raise program.error(access, "a sparse access needs its texture to be known, or the host to index it")
-    candidates = [
-        source._replace(offset=source.offset + index * source.stride, length=1, stride=4)
-        for source in sources
-        for index in range(source.length)
-    ]
+    candidates = [element for source in sources for element in _elements(program, source)]
     handle = fn.arg(access, 0)
     # A handle that has lost its sampler bits still names the image.
     compared = 0xFFFF_FFFF if fn.opcode(access) in (op.SAMPLE, op.GATHER, op.TEXTURE_LOD) else 0xF_FFFF
@@ -114,7 +124,7 @@ def _bind(program: Program, ir: Builder, access: Value, sources: list[HandleSour
 
 
 def _can_index(program: Program, access: Value, source: HandleSource) -> bool:
-    if not program.profile.descriptor_indexing or program.target != "spirv":
+    if not program.profile.descriptor_indexing or program.target != "spirv" or source.merged:
         return False
     # The images of one array have one format.
     infos = [_info(program, source, index) for index in range(source.length)]

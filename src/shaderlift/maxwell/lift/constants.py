@@ -49,7 +49,12 @@ def _reachable_banks(m: Machine, index: Value) -> list[int]:
         return banks
     # Hosts have few bindings, so leave out banks that the guest has not bound. A bank's last word tells
     # that without making the result depend on a uniform.
-    return [bank for bank in banks if m.program.guest.constant(bank, BANK_BYTES - 4) is not None] or banks
+    bound = [bank for bank in banks if m.program.guest.constant(bank, BANK_BYTES - 4) is not None]
+    if bound and bound != banks:
+        m.program.assume(
+            "a constant bank that the environment does not know is not bound, and reads as zeros"
+        )
+    return bound or banks
 
 
 def ldc(m: Machine) -> None:
