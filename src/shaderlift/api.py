@@ -1,6 +1,7 @@
 """The functions that `shaderlift` exports."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from shaderlift.maxwell import header
 from shaderlift.model import Bindings, Profile, RuntimeInfo, Shader, ShaderError
@@ -31,12 +32,23 @@ def compile(
     except ShaderError as error:
         error.file = error.file or shader.file
         if error.address is not None and error.instruction is None:
-            error.instruction = _instruction_at(shader, error.address)
+            culprit, vertex_a = shader, shader.vertex_a
+            if vertex_a is not None:
+                # Both programs count their addresses from 0, so see whether the first fails alone.
+                first = replace(shader, code=vertex_a.code, address=vertex_a.address, vertex_a=None)
+                try:
+                    translate(first, target, dialect, loop_limit, profile, runtime, None, passes)
+                except ShaderError as alone:
+                    if (alone.address, alone.message) == (error.address, error.message):
+                        culprit, error.message = first, f"in VertexA, {error.message}"
+            error.instruction = _instruction_at(culprit, error.address)
         raise
 
 
 def disassemble(shader: Shader) -> str:
     """One instruction a line, as the guest's own tools print it."""
+    if not shader.code:
+        raise ShaderError("only a shader that holds its own code can be disassembled", file=shader.file)
     if shader.arch == "gcn":
         from shaderlift.gcn.isa.disassembler import disassemble as disassemble_gcn
 

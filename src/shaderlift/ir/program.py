@@ -136,6 +136,13 @@ class Program:
             return 4
         return int((usage.outputs if output else usage.inputs)[variable]).bit_length()
 
+    def components_handed_on(self, variable: i64) -> i64:
+        """By a passthrough shader: those that the stage before writes."""
+        for varying in self.runtime.previous_outputs or ():
+            if variable == variables.GENERIC + varying.location:
+                return varying.components
+        return (1 << variables.LENGTHS[variable]) - 1
+
     def location_of(self, variable: i64) -> i64:
         """The host has one range of locations, so per-patch variables count down from its end."""
         return variable if variable < variables.PATCH else PATCH_LOCATIONS - 1 - (variable - variables.PATCH)

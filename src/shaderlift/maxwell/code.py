@@ -22,6 +22,7 @@ class Code:
     """Addresses count from the first word after the header, as a disassembly shows them."""
 
     def __init__(self, shader: Shader, guest: Guest) -> None:
+        self.shader: Final = shader
         self._data: Final = shader.code
         self._guest: Final = guest
         self._start: Final[i64] = 0 if shader.stage == "compute" else header.SIZE
@@ -32,7 +33,10 @@ class Code:
             raise ShaderError("the code is cut short in the middle of an instruction", address=self.size & ~7)
 
     def _header(self, shader: Shader) -> bytes:
-        return self._data or self._guest.memory(shader.address, header.SIZE) or b""
+        data = self._data or self._guest.memory(shader.address, header.SIZE)
+        if data is None:
+            raise ShaderError(f"the environment has no program header at {shader.address:#x}")
+        return data
 
     def contains(self, address: i64) -> bool:
         if address < 0 or address & 7:

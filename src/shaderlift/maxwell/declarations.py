@@ -1,9 +1,13 @@
 """What a program header declares, in the IR's terms."""
 
+from typing import Final
+
 from shaderlift.ir import variables
 from shaderlift.ir.program import Program
 from shaderlift.maxwell import attributes
 from shaderlift.maxwell.header import MAPPED_BYTES, Header
+
+_POINT_SIZE: Final = 0x6C
 
 
 def declare(program: Program, header: Header) -> None:
@@ -25,6 +29,9 @@ def declare(program: Program, header: Header) -> None:
 def _passed_through(program: Program, header: Header) -> list[int]:
     """Which outputs are handed on is pipeline state, so take all that the stage before has."""
     handed_on = {int(variables.POSITION)}
+    if header.reads(_POINT_SIZE):
+        handed_on.add(variables.POINT_SIZE)
+    program.assume("the passthrough shader has no clip distances to hand on")
     previous = program.runtime.previous_outputs
     if previous is not None:
         return sorted(handed_on | {variables.GENERIC + varying.location for varying in previous})

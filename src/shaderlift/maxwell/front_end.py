@@ -50,6 +50,7 @@ def _lift_block(m: Machine, block: Block, span: Span) -> None:
     trace = span.trace
     m.ir.at_end(block)
     m.code = trace.code
+    m.in_vertex_a = trace.code.shader is m.program.shader.vertex_a
     for step in range(span.first, span.end):
         _load(m, trace, step)
         if span.guard_holds:

@@ -46,7 +46,7 @@ def collect_usage(program: Program) -> None:
     if program.stage == "tess_control" or program.stage == "tess_eval":
         _check_locations(program)
     for variable in program.passthrough or ():
-        usage.inputs[variable] = (1 << v.LENGTHS[variable]) - 1
+        usage.inputs[variable] |= program.components_handed_on(variable)
 
 
 def _check_locations(program: Program) -> None:

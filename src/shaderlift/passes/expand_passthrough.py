@@ -40,7 +40,8 @@ def expand_passthrough(program: Program) -> None:
         for vertex in vertices:
             for variable in handed_on:
                 for component in range(v.LENGTHS[variable]):
-                    ir.set_output(variable, component, ir.input(variable, component, ir.u32(vertex)))
+                    if program.components_handed_on(variable) >> component & 1:
+                        ir.set_output(variable, component, ir.input(variable, component, ir.u32(vertex)))
             for slot, value in zip(written, own, strict=True):
                 ir.effect(op.SET_OUTPUT, slot, value)
             ir.effect(op.EMIT_VERTEX)

@@ -1,10 +1,12 @@
 """Applies to each finished vertex the state that the guest keeps in its pipeline and the host does not."""
 
+from librt.vecs import vec
 from mypy_extensions import i64
 
 from shaderlift.ir import opcodes as op
 from shaderlift.ir import variables as v
 from shaderlift.ir.builder import Builder
+from shaderlift.ir.function import zeros
 from shaderlift.ir.handles import Value
 from shaderlift.ir.program import Program
 from shaderlift.ir.types import F32
@@ -16,43 +18,43 @@ def finish_vertices(program: Program) -> None:
     if program.stage not in ("vertex", "tess_eval", "geometry") or not runtime.last_before_raster:
         return
     accesses = fn.find(op.INTERFACE)
-    clips: i64 = 0
+    written = zeros(v.COUNT)
     for access in accesses:
-        if fn.opcode(access) == op.SET_OUTPUT and v.variable_of(fn.imm(access)) == v.CLIP_DISTANCE:
-            clips |= 1 << v.component_of(fn.imm(access))
+        if fn.opcode(access) == op.SET_OUTPUT:
+            written[v.variable_of(fn.imm(access))] |= 1 << v.component_of(fn.imm(access))
+    clips = written[v.CLIP_DISTANCE]
     # Vulkan clips by every distance up to the last that is written, and OpenGL by all that are switched on.
     clipping: i64 = (1 << int(clips).bit_length()) - 1
     if clips and not program.for_vulkan():
         clipping |= runtime.clip_distances
     gaps = clipping & ~clips
-    if not (gaps or runtime.convert_depth_range or runtime.point_size is not None or runtime.captures):
+    unfinished = gaps != 0 or (written[v.POSITION] != 0 and written[v.POSITION] != 15)
+    if not (unfinished or runtime.convert_depth_range or runtime.point_size is not None or runtime.captures):
         return
 
     if runtime.captures:
-        _place_captures(
-            program, {v.variable_of(fn.imm(one)) for one in accesses if fn.opcode(one) == op.SET_OUTPUT}
-        )
+        _place_captures(program, written)
     ir = Builder(fn)
     if program.stage == "geometry":
         for access in accesses:
             if fn.opcode(access) == op.EMIT_VERTEX:
                 ir.at(access)
-                _finish(program, ir, gaps, fn.imm(access))
+                _finish(program, ir, written, gaps, fn.imm(access))
     else:
         for block in fn.exits():
             ir.at_end(block)
-            _finish(program, ir, gaps, 0)
+            _finish(program, ir, written, gaps, 0)
 
 
-def _place_captures(program: Program, written: set[i64]) -> None:
+def _place_captures(program: Program, written: vec[i64]) -> None:
     """Each captured word is copied to a free component, so that the outputs proper stay whole vectors."""
     captures = program.runtime.captures
     if not program.profile.transform_feedback:
         raise ShaderError("the host has no transform feedback")
-    taken = written | {
-        v.GENERIC + capture.location for capture in captures if isinstance(capture.location, int)
-    }
-    free = [variable for variable in range(v.GENERIC, v.PATCH) if variable not in taken]
+    for capture in captures:
+        if capture.location not in ("position", *range(v.LOCATIONS)) or capture.component not in range(4):
+            raise ShaderError(f"there is no component {capture.component} of {capture.location!r} to capture")
+    free = [variable for variable in range(v.GENERIC, v.PATCH) if not written[variable]]
     places = _runs(captures) if program.target == "glasm" else list(range(len(captures)))
     if max(places) >= 4 * len(free):
         raise ShaderError(f"{len(captures)} captured words do not fit in the {len(free)} free locations")
@@ -71,18 +73,23 @@ def _runs(captures: tuple[Capture, ...]) -> list[int]:
     return places
 
 
-def _output(ir: Builder, variable: i64, component: i64) -> Value:
+def _output(ir: Builder, written: vec[i64], variable: i64, component: i64) -> Value:
+    if not written[variable] >> component & 1:
+        return ir.number(F32, 1.0 if component == 3 else 0.0)
     return ir.build(op.OUTPUT, F32, v.slot(variable, component))
 
 
-def _finish(program: Program, ir: Builder, gaps: i64, stream: i64) -> None:
+def _finish(program: Program, ir: Builder, written: vec[i64], gaps: i64, stream: i64) -> None:
     runtime = program.runtime
+    for axis in range(i64(4)):
+        if written[v.POSITION] and not written[v.POSITION] >> axis & 1:
+            ir.set_output(v.POSITION, axis, _output(ir, written, v.POSITION, axis))
     for capture, slot in zip(runtime.captures, program.captures, strict=True):
         if capture.stream == stream:
             variable = v.GENERIC + capture.location if isinstance(capture.location, int) else v.POSITION
-            ir.effect(op.SET_OUTPUT, slot, _output(ir, variable, capture.component))
+            ir.effect(op.SET_OUTPUT, slot, _output(ir, written, variable, capture.component))
     if runtime.convert_depth_range:
-        sum = ir.fadd(_output(ir, v.POSITION, 2), _output(ir, v.POSITION, 3))
+        sum = ir.fadd(_output(ir, written, v.POSITION, 2), _output(ir, written, v.POSITION, 3))
         ir.set_output(v.POSITION, 2, ir.fmul(sum, ir.number(F32, 0.5)))
     if runtime.point_size is not None:
         ir.set_output(v.POINT_SIZE, 0, ir.number(F32, runtime.point_size))

@@ -8,16 +8,23 @@ from shaderlift.ir import cfg
 from shaderlift.ir import opcodes as op
 from shaderlift.ir import variables as v
 from shaderlift.ir.builder import Builder
-from shaderlift.ir.function import zeros
+from shaderlift.ir.function import Function, zeros
 from shaderlift.ir.handles import NONE, Value
 from shaderlift.ir.program import Program
 from shaderlift.ir.surgery import make_conditional
-from shaderlift.ir.types import F32
+from shaderlift.ir.types import F32, U32
 
-_PER_VERTEX: Final = (v.POSITION, v.POINT_SIZE, v.CLIP_DISTANCE)
-_ROUTING: Final = (v.LAYER, v.VIEWPORT, v.VIEWPORT_MASK)
-_LEVELS: Final = (v.TESS_OUTER, v.TESS_INNER)
-_PIXEL: Final = (v.FRAG_COORD, v.POINT_COORD, v.FRONT_FACING, v.SAMPLE, v.SAMPLE_POSITION, v.SAMPLE_MASK)
+_PER_VERTEX: Final[tuple[i64, ...]] = (v.POSITION, v.POINT_SIZE, v.CLIP_DISTANCE)
+_ROUTING: Final[tuple[i64, ...]] = (v.LAYER, v.VIEWPORT, v.VIEWPORT_MASK)
+_LEVELS: Final[tuple[i64, ...]] = (v.TESS_OUTER, v.TESS_INNER)
+_PIXEL: Final[tuple[i64, ...]] = (
+    v.FRAG_COORD,
+    v.POINT_COORD,
+    v.FRONT_FACING,
+    v.SAMPLE,
+    v.SAMPLE_POSITION,
+    v.SAMPLE_MASK,
+)
 
 # The built-in inputs and outputs of each stage.
 _BUILTINS: Final[dict[str, tuple[tuple[i64, ...], tuple[i64, ...]]]] = {
@@ -115,10 +122,36 @@ def _lower_routing(program: Program, ir: Builder, store: Value, variable: i64) -
         if profile.viewport_mask:
             return
         mask = fn.arg(store, 0)
-        shifts_one = fn.opcode(mask) == op.SHL and fn.arg(mask, 0) == ir.u32(1)
-        if not shifts_one and not (fn.is_constant(mask) and int(fn.imm(mask)).bit_count() == 1):
+        if not _has_one_bit(fn, mask):
             raise program.error(store, "this may name several viewports, and the host has no viewport masks")
         fn.set_imm(store, v.slot(v.VIEWPORT))
         fn.set_arg(store, 0, ir.apply(op.FIND_MSB, mask))
     if program.stage != "geometry" and not profile.vertex_layer_viewport:
         raise program.error(store, "on this host only a geometry shader can choose the layer or viewport")
+
+
+def _has_one_bit(fn: Function, mask: Value) -> bool:
+    """Whether each value that it can take is a constant with one bit, or `1 << viewport`."""
+    pending, seen = [mask], {mask}
+    while pending:
+        value = pending.pop()
+        opcode = fn.opcode(value)
+        if opcode != op.PHI and opcode != op.SELECT:
+            bits = fn.arg(value, 0) if opcode == op.SHL else value
+            if not fn.is_constant(bits) or int(fn.imm(bits)).bit_count() != 1:
+                return False
+        elif not _is_guarded_shift(fn, value):
+            for index in range(1 if opcode == op.SELECT else 0, fn.arg_count(value)):
+                if fn.arg(value, index) not in seen:
+                    seen.add(fn.arg(value, index))
+                    pending.append(fn.arg(value, index))
+    return True
+
+
+def _is_guarded_shift(fn: Function, choice: Value) -> bool:
+    """`n < 32 ? 1 << n : 0`. No viewport has so high a number."""
+    test, shift = fn.arg(choice, 0), fn.arg(choice, 1)
+    if fn.opcode(choice) != op.SELECT or fn.opcode(test) != op.ULT or fn.opcode(shift) != op.SHL:
+        return False
+    one, limit = fn.constant(U32, 1), fn.constant(U32, 32)
+    return fn.arg(shift, 0) == one and fn.arg(test, 0) == fn.arg(shift, 1) and fn.arg(test, 1) == limit

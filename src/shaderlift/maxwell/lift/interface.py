@@ -12,13 +12,13 @@ from shaderlift.ir.types import BOOL, F32, U32
 from shaderlift.ir.wrapping import WORD
 from shaderlift.maxwell import attributes, header
 from shaderlift.maxwell.isa import fields as f
-from shaderlift.maxwell.lift.machine import RZ, Lifters, Machine
+from shaderlift.maxwell.lift.machine import HANDED_OVER, RZ, Lifters, Machine
 from shaderlift.maxwell.lift.warp import lane
 
 _USUAL_PATCH_LOCATIONS: Final = 8
 
 
-def slot_at(m: Machine, address: i64) -> i64:
+def slot_at(m: Machine, address: i64, output: bool) -> i64:
     patch = m.flag(f.PATCH)
     slot = attributes.slot_at(address, patch)
     if slot == attributes.NO_SLOT:
@@ -26,7 +26,7 @@ def slot_at(m: Machine, address: i64) -> i64:
     variable = v.variable_of(slot)
     if not patch and not v.is_builtin(variable):
         first = address - 4 * v.component_of(slot)
-        if m.attribute_addresses.setdefault(variable, first) != first:
+        if m.attribute_addresses.setdefault(2 * variable + (1 if output else 0), first) != first:
             raise m.refusal(f"location {variable - v.GENERIC} is needed for a fixed-function varying as well")
     return slot
 
@@ -78,10 +78,13 @@ def _vertex(m: Machine, variable: i64) -> Value:
 
 
 def _read(m: Machine, address: i64) -> Value:
-    slot = slot_at(m, address)
+    is_output = m.flag(f.OUTPUT)
+    slot = slot_at(m, address, is_output)
     variable = v.variable_of(slot)
-    # The tessellator's results count as outputs too.
-    is_output = m.flag(f.OUTPUT) and m.program.stage != "tess_eval"
+    if m.program.stage == "tess_eval" and (variable == v.TESS_COORD or m.flag(f.PATCH)):
+        is_output = False  # the guest counts these as the tessellator's outputs
+    elif m.handed_over and not is_output and not m.in_vertex_a and slot in m.handed_over:
+        return m.read(HANDED_OVER + slot, F32)
     return m.ir.build(op.OUTPUT if is_output else op.INPUT, v.TYPES[variable], slot, _vertex(m, variable))
 
 
@@ -103,8 +106,16 @@ def ald(m: Machine) -> None:
 
 
 def _write(m: Machine, address: i64, register: i64, condition: Value) -> None:
-    slot = slot_at(m, address)
-    m.ir.effect(op.SET_OUTPUT, slot, m.register(register, v.TYPES[v.variable_of(slot)]), condition)
+    ir = m.ir
+    slot = slot_at(m, address, True)
+    value = m.register(register, v.TYPES[v.variable_of(slot)])
+    ir.effect(op.SET_OUTPUT, slot, value, condition)
+    if m.in_vertex_a and not v.is_builtin(v.variable_of(slot)):
+        # VertexB finds this in place of the vertex's attribute.
+        m.handed_over.add(slot)
+        if condition:
+            value = ir.select(condition, value, m.read(HANDED_OVER + slot, F32))
+        m.write(HANDED_OVER + slot, value)
 
 
 def ast(m: Machine) -> None:

@@ -31,6 +31,7 @@ OVERFLOW: Final = 267
 BARRIER_COUNT: Final = 268
 BARRIER_TRUTH: Final = 269
 LOW_ADDRESS: Final = 270  # what the last LEA computed, for the LEA.HI that completes it
+HANDED_OVER: Final = 512  # by slot, what VertexA has stored for VertexB
 
 
 @final
@@ -47,6 +48,8 @@ class Machine:
         self.condition = NONE  # writes take effect only where this holds
         self.known_true = NONE  # results matter only where this holds
         self.attribute_addresses: dict[int, int] = {}  # the guest's address for each location in use
+        self.in_vertex_a = False
+        self.handed_over: Final[set[int]] = set()  # the slots that VertexA stores to
         self._compiled_banks: i64 = 0
         for bank in program.shader.constants:
             self._compiled_banks |= 1 << bank

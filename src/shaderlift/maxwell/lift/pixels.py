@@ -61,7 +61,7 @@ def _builtin(m: Machine, variable: i64, component: i64) -> Value:
 def _interpolated(m: Machine, address: i64) -> Value:
     """What the hardware's plane equation gives: for a perspective input, the value over w."""
     ir = m.ir
-    slot = interface.slot_at(m, address)
+    slot = interface.slot_at(m, address, False)
     variable = v.variable_of(slot)
     if v.is_builtin(variable):
         return _builtin(m, variable, v.component_of(slot))
