@@ -123,8 +123,14 @@ def computing_opcodes():
     lines = []
     for row in op.TABLE[op.SELECT :]:
         is_plain = all(name in types.NAMES or name in CLASSES for name in (*row.operands, row.result))
-        lowered = row.flags & op.WAVE or row.name in ("resident", "at_centroid", "at_offset")
-        if (is_plain or row.name in CONVERSIONS) and not lowered and not row.flags & op.WRITES:
+        elsewhere = row.flags & op.WAVE or row.name in (
+            "resident",
+            "at_centroid",
+            "at_offset",
+            "read_lane",
+            "write_lane",
+        )
+        if (is_plain or row.name in CONVERSIONS) and not elsewhere and not row.flags & op.WRITES:
             for operands, result in overloads(row):
                 lines.append(f"%v{len(lines)}: {result} = {row.name} {', '.join('%' + o for o in operands)}")
     return lines
@@ -262,7 +268,8 @@ def test_every_opcode_that_spirv_takes_is_valid_glsl(dialect, tmp_path):
         program, numbers = prepared("")
         fn = program.fn
         fn.insert(fn.create(opcode, types.U32, 0, op.TABLE[opcode].arity, -1), fn.entry, 0)
-        for emit in (emit_spirv, emit_glsl):
+        # `check_jumps` leaves no EXPECT_JUMP for any back end.
+        for emit in (emit_glsl,) if opcode == op.EXPECT_JUMP else (emit_spirv, emit_glsl):
             with pytest.raises(ShaderError, match="no pass has lowered"):
                 emit(program, numbers)
 
@@ -400,6 +407,13 @@ def test_one_buffer_takes_every_size(device):
         %word: u32 = get 4; store[space=buffer size=16 resource=1] 3, _, %quad
         store[space=buffer size=8 resource=1] 16, _, %pair; put 24, _, %word"""
     assert run(device, text, list(range(8)), 7) == [4, 5, 6, 7, 2, 3, 1]
+
+
+def test_nested_bounds_of_long_integers(device):
+    text = """%a: u32 = get 0; %b: u64 = pack %a, %a; %c: u64 = umax %b, 5l; %d: u64 = umax %c, 0x300000000l
+        %e: u64 = smin %d, 0x200000009l; %low: u32 = low %e; %high: u32 = high %e
+        put 0, _, %low; put 4, _, %high"""
+    assert run(device, text, [1], 2) == [9, 2]
 
 
 def test_random_expressions_keep_their_meaning(device):

@@ -409,6 +409,8 @@ class Expressions:
             return self._memory.template(value)
         if flags & (op.SAMPLED | op.STORAGE_IMAGE):
             return images.template(self._unit, value)
+        if self._fn.type(value) == types.U64 and intrinsics.is_own_extreme(self._unit, value):
+            return intrinsics.extreme(self._unit, value)
         return forms.call_template(self._fn, value) or intrinsics.template(self._unit, value)
 
     def _expand(self, template: str, value: Value) -> None:

@@ -42,6 +42,10 @@ _PER_VERTEX: Final = {
     v.CLIP_DISTANCE: "    float gl_ClipDistance[];\n",
 }
 _WHOLE_VERTEX: Final = "".join(_PER_VERTEX.values())
+# Before the geometry stage, Mesa alone takes these for members of the block, and hides them if it lacks them.
+_MESA_ROUTING: Final = (
+    "#ifdef GL_MESA_shader_integer_functions\n    int gl_Layer;\n    int gl_ViewportIndex;\n#endif\n"
+)
 
 
 def _names(direction: str) -> list[str]:
@@ -146,6 +150,10 @@ def _declare_per_vertex(unit: Unit) -> None:
             out.write(f"in gl_PerVertex {{\n{_WHOLE_VERTEX}}} gl_in[{length}];\n")
         out.write("out gl_PerVertex {\n")
         out.write(_WHOLE_VERTEX)
+        if stage != "geometry" and (
+            unit.program.usage.outputs[v.LAYER] or unit.program.usage.outputs[v.VIEWPORT]
+        ):
+            out.write(_MESA_ROUTING)
         out.write("} gl_out[];\n" if stage == "tess_control" else "};\n")
 
 

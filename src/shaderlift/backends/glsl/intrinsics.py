@@ -8,6 +8,7 @@ from shaderlift.ir import attributes as attr
 from shaderlift.ir import opcodes as op
 from shaderlift.ir import variables as v
 from shaderlift.ir.handles import Value
+from shaderlift.model import ShaderError
 
 _MUL_HIGH: Final = """\
 {0} mulHigh({0} a, {0} b) {{
@@ -31,6 +32,19 @@ uint shuffle(uint value, uint source) {
 """
 _DERIVATIVES: Final = ["dFdx($0f)", "dFdy($0f)", "dFdxFine($0f)", "dFdyFine($0f)"]
 _DEMOTION: Final = "GL_EXT_demote_to_helper_invocation"
+
+
+def is_own_extreme(unit: Unit, value: Value) -> bool:
+    """Of a 64-bit integer. Mesa 22's GLSL compiler crashes on nested `min` and `max` of such constants."""
+    return not unit.vulkan and unit.fn.opcode(value) in (op.UMIN, op.UMAX, op.SMIN, op.SMAX)
+
+
+def extreme(unit: Unit, value: Value) -> str:
+    opcode = unit.fn.opcode(value)
+    type, kind = ("int64_t", "i") if opcode == op.SMIN or opcode == op.SMAX else ("uint64_t", "u")
+    name, symbol = ("min64", "<") if opcode == op.UMIN or opcode == op.SMIN else ("max64", ">")
+    unit.define(f"{type} {name}({type} a, {type} b) {{\n    return a {symbol} b ? a : b;\n}}\n")
+    return f"{name}($0{kind}, $1{kind})"
 
 
 def template(unit: Unit, value: Value) -> str:
@@ -74,7 +88,12 @@ def template(unit: Unit, value: Value) -> str:
         return "clock2x32ARB()"
     if opcode == op.RESIDENT:
         return f"sparseTexelsResidentARB({images.residency_name(unit.fn.arg(value, 0))})"
-    raise unit.program.error(value, f"no pass has lowered `{op.TABLE[opcode].name}`, which GLSL lacks")
+    raise _not_lowered(unit, value)
+
+
+def _not_lowered(unit: Unit, value: Value) -> ShaderError:
+    name = op.TABLE[unit.fn.opcode(value)].name
+    return unit.program.error(value, f"no pass has lowered `{name}`, which GLSL lacks")
 
 
 def _effect(unit: Unit, value: Value) -> str:
@@ -91,6 +110,8 @@ def _effect(unit: Unit, value: Value) -> str:
         return "demote"
     if opcode == op.KILL:
         return "discard"
+    if opcode != op.EMIT_VERTEX and opcode != op.END_PRIMITIVE:
+        raise _not_lowered(unit, value)
     if not usage.streams:
         return "EmitVertex()" if opcode == op.EMIT_VERTEX else "EndPrimitive()"
     unit.require("transform_feedback")
