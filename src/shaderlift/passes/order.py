@@ -19,6 +19,7 @@ from shaderlift.passes.lower_atomics import lower_atomics
 from shaderlift.passes.lower_demote import lower_demote
 from shaderlift.passes.lower_int64 import lower_int64
 from shaderlift.passes.lower_interface import lower_interface
+from shaderlift.passes.lower_lanes import lower_lanes
 from shaderlift.passes.lower_pointers import lower_pointers
 from shaderlift.passes.lower_texel_offsets import lower_texel_offsets
 from shaderlift.passes.order_patch_accesses import order_patch_accesses
@@ -50,6 +51,7 @@ PASSES: Final[tuple[Pass, ...]] = (
     lower_atomics,
     drop_fences,
     lower_demote,
+    lower_lanes,
     fit_wave,
     lower_floats,
     lower_int64,

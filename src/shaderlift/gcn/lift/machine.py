@@ -22,6 +22,7 @@ WAVE_SIZE: Final = 64
 USER_DATA_BANK: Final = 0
 # A register's SSA variable is its operand number. Those from here on are free for other state.
 FIRST_SPARE_VARIABLE: Final = 512
+_USUAL_RSRC1: Final = 0xC0 << 12 | 63  # round to nearest, flush the denormals of singles, and all VGPRs
 
 
 @final
@@ -32,6 +33,12 @@ class Machine:
         self.ir: Final = Builder(program.fn)
         self.ssa: Final = Ssa(program.fn)
         self.exact_floats: Final = program.profile.float_mode == "exact"
+        rsrc1: i64 = _USUAL_RSRC1
+        for name, word in program.shader.registers.items():
+            if "PGM_RSRC1" in name:
+                rsrc1 = word
+        self.vgpr_count: Final[i64] = 4 * ((rsrc1 & 63) + 1)
+        self.float_mode: i64 = rsrc1 >> 12 & 0xFF  # the low byte of the MODE register
         self.instruction: Final = Instruction()
         self.guarded = False  # the block runs only in active lanes, so VGPR writes need no selection
         self._active = NONE

@@ -3,13 +3,33 @@
 from typing import Final
 
 from shaderlift.gcn.isa.rows import ROWS
-from shaderlift.gcn.lift import flow, scalar, system
+from shaderlift.gcn.lift import (
+    comparison,
+    conversion,
+    data_share,
+    exponents,
+    flow,
+    moves,
+    scalar,
+    system,
+    vector_float,
+    vector_integer,
+    video,
+)
 from shaderlift.gcn.lift.machine import Lifter, Lifters, Machine
 
 _FAMILIES: Final[list[Lifters]] = [
     flow.LIFTERS,
     scalar.LIFTERS,
     system.LIFTERS,
+    comparison.LIFTERS,
+    conversion.LIFTERS,
+    data_share.LIFTERS,
+    exponents.LIFTERS,
+    moves.LIFTERS,
+    vector_float.LIFTERS,
+    vector_integer.LIFTERS,
+    video.LIFTERS,
 ]
 LIFTERS: Final[Lifters] = {
     mnemonic: lifter for family in _FAMILIES for names, lifter in family.items() for mnemonic in names.split()
@@ -18,6 +38,7 @@ LIFTERS: Final[Lifters] = {
 # Why the others are not lifted.
 REFUSED: Final[dict[str, str]] = {
     **system.REFUSED,
+    **data_share.REFUSED,
 }
 
 
