@@ -9,6 +9,7 @@ from shaderlift.passes.check_jumps import check_jumps
 from shaderlift.passes.collect_usage import collect_usage
 from shaderlift.passes.dead_code import remove_dead_code
 from shaderlift.passes.drop_fences import drop_fences
+from shaderlift.passes.eliminate_readlanes import eliminate_readlanes
 from shaderlift.passes.expand_passthrough import expand_passthrough
 from shaderlift.passes.finish_vertices import finish_vertices
 from shaderlift.passes.fit_wave import fit_wave
@@ -23,6 +24,7 @@ from shaderlift.passes.lower_lanes import lower_lanes
 from shaderlift.passes.lower_pointers import lower_pointers
 from shaderlift.passes.lower_texel_offsets import lower_texel_offsets
 from shaderlift.passes.order_patch_accesses import order_patch_accesses
+from shaderlift.passes.promote_scratch import promote_scratch
 from shaderlift.passes.simplify import simplify
 from shaderlift.passes.structure.structure import structure
 from shaderlift.passes.trace_handles import trace_handles
@@ -32,6 +34,10 @@ Pass = Callable[[Program], None]
 
 PASSES: Final[tuple[Pass, ...]] = (
     simplify,
+    # Spills. The stack pointer may be one, and the register that holds them may go to the stack.
+    eliminate_readlanes,
+    promote_scratch,
+    eliminate_readlanes,
     check_jumps,
     fold_perspective,
     # Dead code must not claim resources, or be refused.
