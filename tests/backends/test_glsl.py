@@ -118,19 +118,27 @@ def overloads(row):
     ]
 
 
+def is_refused(emit, opcode):
+    program, numbers = prepared("")
+    fn, arity = program.fn, op.TABLE[opcode].arity
+    value = fn.create(opcode, types.U32, 0, arity, -1)
+    for index in range(arity):
+        fn.set_arg(value, index, fn.constant(types.U32, 0))
+    fn.insert(value, fn.entry, 0)
+    try:
+        emit(program, numbers)
+    except ShaderError as error:
+        return "no pass has lowered" in error.message
+    return False
+
+
 def computing_opcodes():
-    """Each that folds, and each other whose signature says all."""
+    """Each that SPIR-V takes, and that needs nothing but operands."""
     lines = []
-    for row in op.TABLE[op.SELECT :]:
+    for opcode, row in enumerate(op.TABLE[op.SELECT :], op.SELECT):
         is_plain = all(name in types.NAMES or name in CLASSES for name in (*row.operands, row.result))
-        elsewhere = row.flags & op.WAVE or row.name in (
-            "resident",
-            "at_centroid",
-            "at_offset",
-            "read_lane",
-            "write_lane",
-        )
-        if (is_plain or row.name in CONVERSIONS) and not elsewhere and not row.flags & op.WRITES:
+        needs_more = row.flags & (op.WRITES | op.INTERFACE) or opcode == op.RESIDENT
+        if (is_plain or row.name in CONVERSIONS) and not needs_more and not is_refused(emit_spirv, opcode):
             for operands, result in overloads(row):
                 lines.append(f"%v{len(lines)}: {result} = {row.name} {', '.join('%' + o for o in operands)}")
     return lines
@@ -265,13 +273,9 @@ def test_every_opcode_that_spirv_takes_is_valid_glsl(dialect, tmp_path):
         taken |= {program.fn.opcode(value) for value in program.fn.instructions()}
         validate(emit_glsl(program, numbers), stage, dialect, tmp_path)
     for opcode in set(range(op.PHI, op.COUNT)) - taken:
-        program, numbers = prepared("")
-        fn = program.fn
-        fn.insert(fn.create(opcode, types.U32, 0, op.TABLE[opcode].arity, -1), fn.entry, 0)
-        # `check_jumps` leaves no EXPECT_JUMP for any back end.
-        for emit in (emit_glsl,) if opcode == op.EXPECT_JUMP else (emit_spirv, emit_glsl):
-            with pytest.raises(ShaderError, match="no pass has lowered"):
-                emit(program, numbers)
+        assert is_refused(emit_glsl, opcode), op.TABLE[opcode].name
+        # SPIR-V trusts the passes to have lowered the effects that it does not know.
+        assert op.flags_of(opcode) & op.WRITES or is_refused(emit_spirv, opcode), op.TABLE[opcode].name
 
 
 def test_only_used_extensions_are_named_and_reflected():
