@@ -47,6 +47,19 @@ def possible_bits(fn: Function, value: Value, depth: i64 = _DEPTH) -> i64:
     return a | b
 
 
+def column_of(fn: Function, offset: Value) -> i64:
+    """Which word of a 16-byte row an offset names; -1 if that is not fixed."""
+    if fn.is_constant(offset):
+        return fn.imm(offset) >> 2 & 3
+    if fn.opcode(offset) == op.AND and fn.is_constant(fn.arg(offset, 1)):
+        if fn.imm(fn.arg(offset, 1)) & 12 == 12:
+            offset = fn.arg(offset, 0)
+    added: i64 = 0
+    if fn.opcode(offset) == op.IADD and fn.is_constant(fn.arg(offset, 1)):
+        offset, added = fn.arg(offset, 0), fn.imm(fn.arg(offset, 1))
+    return i64(-1) if possible_bits(fn, offset) & 15 else added >> 2 & 3
+
+
 def _lowest(bits: i64) -> i64:
     return bits & -bits
 

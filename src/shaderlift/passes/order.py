@@ -8,6 +8,9 @@ from shaderlift.passes.alpha_test import alpha_test
 from shaderlift.passes.check_jumps import check_jumps
 from shaderlift.passes.collect_usage import collect_usage
 from shaderlift.passes.dead_code import remove_dead_code
+from shaderlift.passes.descriptors.scratch import find_scratch
+from shaderlift.passes.descriptors.tables import bind_tables
+from shaderlift.passes.descriptors.track import track_descriptors
 from shaderlift.passes.drop_fences import drop_fences
 from shaderlift.passes.eliminate_readlanes import eliminate_readlanes
 from shaderlift.passes.expand_passthrough import expand_passthrough
@@ -25,6 +28,9 @@ from shaderlift.passes.lower_pointers import lower_pointers
 from shaderlift.passes.lower_texel_offsets import lower_texel_offsets
 from shaderlift.passes.order_patch_accesses import order_patch_accesses
 from shaderlift.passes.promote_scratch import promote_scratch
+from shaderlift.passes.shuffle_quads import shuffle_quads
+from shaderlift.passes.resolve_weights import resolve_weights
+from shaderlift.passes.settle_coverage import settle_coverage
 from shaderlift.passes.simplify import simplify
 from shaderlift.passes.structure.structure import structure
 from shaderlift.passes.trace_handles import trace_handles
@@ -36,6 +42,7 @@ PASSES: Final[tuple[Pass, ...]] = (
     simplify,
     # Spills. The stack pointer may be one, and the register that holds them may go to the stack.
     eliminate_readlanes,
+    find_scratch,
     promote_scratch,
     eliminate_readlanes,
     check_jumps,
@@ -43,11 +50,15 @@ PASSES: Final[tuple[Pass, ...]] = (
     # Dead code must not claim resources, or be refused.
     remove_dead_code,
     # Resources.
+    track_descriptors,
     trace_pointers,
     trace_handles,
     lower_pointers,
+    bind_tables,
     lower_texel_offsets,
     # The pipeline's state.
+    resolve_weights,
+    settle_coverage,
     lower_interface,
     expand_passthrough,
     finish_vertices,
@@ -58,6 +69,7 @@ PASSES: Final[tuple[Pass, ...]] = (
     drop_fences,
     lower_demote,
     lower_lanes,
+    shuffle_quads,
     fit_wave,
     lower_floats,
     lower_int64,

@@ -7,7 +7,7 @@ from mypy_extensions import i32, i64
 from shaderlift.backends.glsl import forms, images, interface, intrinsics
 from shaderlift.backends.glsl.forms import ADDITIVE, LOOSEST, POSTFIX, UNARY, Infix
 from shaderlift.backends.glsl.literals import SIGN, is_ordinary, write_decimal, write_literal
-from shaderlift.backends.glsl.memory import Banks, Memory, column_of
+from shaderlift.backends.glsl.memory import Banks, Memory
 from shaderlift.backends.glsl.names import Names
 from shaderlift.backends.glsl.plan import Plan
 from shaderlift.backends.glsl.typenames import (
@@ -29,6 +29,7 @@ from shaderlift.ir import opcodes as op
 from shaderlift.ir import types
 from shaderlift.ir import variables as v
 from shaderlift.ir.handles import NONE, Value
+from shaderlift.ir.known_bits import column_of
 from shaderlift.ir.wrapping import WORD
 
 _COMPONENTS: Final = "xyzw"

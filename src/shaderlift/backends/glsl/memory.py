@@ -16,9 +16,8 @@ from shaderlift.backends.glsl.unit import Unit
 from shaderlift.ir import attributes as attr
 from shaderlift.ir import opcodes as op
 from shaderlift.ir import types
-from shaderlift.ir.function import Function, zeros
+from shaderlift.ir.function import zeros
 from shaderlift.ir.handles import Value
-from shaderlift.ir.known_bits import possible_bits
 from shaderlift.ir.program import PARAMETER_BANK
 from shaderlift.ir.usage import BANKS
 
@@ -48,19 +47,6 @@ def atomic_call(unit: Unit, atomic: Value, family: str, target: str) -> str:
         raise unit.program.error(atomic, "no pass has lowered this atomic, which GLSL lacks")
     operands = "$3u, $2u" if operation == attr.COMPARE_EXCHANGE else "$2u"
     return f"{family}{_ATOMICS[operation]}({target}, {operands})"
-
-
-def column_of(fn: Function, offset: Value) -> i64:
-    """Which word of its row a constant is; -1 if that is not fixed."""
-    if fn.is_constant(offset):
-        return fn.imm(offset) >> 2 & 3
-    if fn.opcode(offset) == op.AND and fn.is_constant(fn.arg(offset, 1)):
-        if fn.imm(fn.arg(offset, 1)) & 12 == 12:
-            offset = fn.arg(offset, 0)
-    added: i64 = 0
-    if fn.opcode(offset) == op.IADD and fn.is_constant(fn.arg(offset, 1)):
-        offset, added = fn.arg(offset, 0), fn.imm(fn.arg(offset, 1))
-    return i64(-1) if possible_bits(fn, offset) & 15 else added >> 2 & 3
 
 
 @final

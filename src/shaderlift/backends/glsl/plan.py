@@ -12,7 +12,7 @@ from mypy_extensions import i64
 
 from shaderlift.backends.glsl import interface, shadow_levels
 from shaderlift.backends.glsl.forms import SIGNED_RESULTS
-from shaderlift.backends.glsl.memory import Banks, column_of
+from shaderlift.backends.glsl.memory import Banks
 from shaderlift.backends.glsl.outline import Outline
 from shaderlift.backends.glsl.typenames import FLOAT, KIND, SINT, UINT, default_type, kind_named, with_kind
 from shaderlift.ir import attributes as attr
@@ -21,6 +21,7 @@ from shaderlift.ir import types
 from shaderlift.ir import variables as v
 from shaderlift.ir.function import zeros
 from shaderlift.ir.handles import Value
+from shaderlift.ir.known_bits import column_of
 from shaderlift.ir.program import Program
 
 # Facts about a value.

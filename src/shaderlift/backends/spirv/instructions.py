@@ -8,6 +8,7 @@ from shaderlift.ir import attributes as attr
 from shaderlift.ir import opcodes as op
 from shaderlift.ir import types
 from shaderlift.ir.handles import Value
+from shaderlift.model import ShaderError
 from shaderlift.spirv import spv
 
 
@@ -56,7 +57,12 @@ def _emit_question(e: Emitter, value: Value) -> i64:
         return module.op1(spv.OpReadClockKHR, type, e.u32(spv.ScopeSubgroup))
     if opcode == op.RESIDENT:
         return images.emit_resident(e, value)
-    raise e.program.error(value, f"no pass has lowered `{op.TABLE[opcode].name}`, which SPIR-V lacks")
+    raise _not_lowered(e, value)
+
+
+def _not_lowered(e: Emitter, value: Value) -> ShaderError:
+    name = op.TABLE[e.fn.opcode(value)].name
+    return e.program.error(value, f"no pass has lowered `{name}`, which SPIR-V lacks")
 
 
 def _require_demote(e: Emitter) -> None:
@@ -83,12 +89,14 @@ def _emit_effect(e: Emitter, value: Value) -> None:
     elif opcode == op.DEMOTE:
         _require_demote(e)
         module.void0(spv.OpDemoteToHelperInvocation)
-    elif opcode != op.KILL:
+    elif opcode == op.EMIT_VERTEX or opcode == op.END_PRIMITIVE:
         emits = opcode == op.EMIT_VERTEX
         if e.program.usage.streams:
             module.void1(spv.OpEmitStreamVertex if emits else spv.OpEndStreamPrimitive, e.u32(imm))
         else:
             module.void0(spv.OpEmitVertex if emits else spv.OpEndPrimitive)
+    elif opcode != op.KILL:
+        raise _not_lowered(e, value)
 
 
 def _all_memory(e: Emitter) -> i64:

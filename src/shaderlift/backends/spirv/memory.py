@@ -14,7 +14,7 @@ from shaderlift.ir import attributes as attr
 from shaderlift.ir import opcodes as op
 from shaderlift.ir import types
 from shaderlift.ir.handles import Value
-from shaderlift.ir.known_bits import possible_bits
+from shaderlift.ir.known_bits import column_of
 from shaderlift.ir.types import U32
 from shaderlift.spirv import spv
 
@@ -69,18 +69,9 @@ def load_constant(e: Emitter, value: Value) -> i64:
 
 
 def _column(e: Emitter, offset: Value) -> i64:
-    """Which word of its row. Even a computed offset usually fixes that."""
-    fn = e.fn
-    if fn.is_constant(offset):
-        return e.u32(fn.imm(offset) >> 2 & 3)
-    base = offset
-    if fn.opcode(base) == op.AND and fn.is_constant(fn.arg(base, 1)) and fn.imm(fn.arg(base, 1)) & 12 == 12:
-        base = fn.arg(base, 0)
-    added: i64 = 0
-    if fn.opcode(base) == op.IADD and fn.is_constant(fn.arg(base, 1)):
-        base, added = fn.arg(base, 0), fn.imm(fn.arg(base, 1))
-    if not possible_bits(fn, base) & 15:
-        return e.u32(added >> 2 & 3)
+    column = column_of(e.fn, offset)
+    if column >= 0:
+        return e.u32(column)
     return e.module.op3(spv.OpBitFieldUExtract, e.type(U32), e.id(offset), e.u32(2), e.u32(2))
 
 

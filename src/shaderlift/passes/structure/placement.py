@@ -9,6 +9,7 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
+from shaderlift.ir import opcodes as op
 from shaderlift.ir.function import Function, zeros
 from shaderlift.ir.handles import NO_BLOCK, Block
 from shaderlift.passes.structure.loops import Loops
@@ -88,6 +89,11 @@ class Placement:
         fn = self._fn
         if fn.blocks[block].reconverges or fn.not_taken(block) or not self._loops.innermost(source):
             return False
+        value = fn.first(block)
+        while value:
+            if fn.opcode(value) == op.BARRIER:
+                return False
+            value = fn.next(value)
         following = fn.taken(block)
         if not following:
             # The latch's exit is the loop's natural end; any other is an early return.
