@@ -9,7 +9,7 @@ from shaderlift import model
 from shaderlift.backends.binding_numbers import BindingNumbers
 from shaderlift.ir import attributes as attr
 from shaderlift.ir import variables as v
-from shaderlift.ir.program import ADDRESS_TABLE, PARAMETER_BANK, Program
+from shaderlift.ir.program import ADDRESS_TABLE, FIRST_TABLE, PARAMETER_BANK, Program
 
 
 def reflect(program: Program, numbers: BindingNumbers) -> model.Reflection:
@@ -28,7 +28,7 @@ def reflect(program: Program, numbers: BindingNumbers) -> model.Reflection:
         storage_buffers=_storage_buffers(program, numbers),
         textures=_textures(program, numbers),
         images=_images(program, numbers),
-        parameters=tuple(model.Parameter(cast(Any, kind), index) for kind, index in program.parameters),
+        parameters=_parameters(program),
         parameter_binding=numbers.banks[PARAMETER_BANK] if usage.bank_sizes[PARAMETER_BANK] else None,
         address_table_binding=tables[0] if tables else None,
         inputs=_varyings(program, usage.inputs, False),
@@ -47,11 +47,23 @@ def reflect(program: Program, numbers: BindingNumbers) -> model.Reflection:
     )
 
 
+def _parameters(program: Program) -> tuple[model.Parameter, ...]:
+    """The address table is not among the reflection's storage buffers."""
+    listed = [index for index, buffer in enumerate(program.buffers) if buffer.bank != ADDRESS_TABLE]
+    return tuple(model.Parameter(cast(Any, kind), listed.index(index)) for kind, index in program.parameters)
+
+
 def _constant_buffers(program: Program, numbers: BindingNumbers) -> tuple[model.ConstantBuffer, ...]:
     sizes, constants = program.usage.bank_sizes, program.shader.constants
+    tables = {bank: program.tables[table - FIRST_TABLE] for bank, table in enumerate(program.bound_tables, 1)}
     return tuple(
         model.ConstantBuffer(
-            binding=numbers.banks[bank], bank=bank, size=sizes[bank], data=constants.get(bank)
+            binding=numbers.banks[bank],
+            bank=bank,
+            size=sizes[bank],
+            data=constants.get(bank),
+            address=program.source(tables[bank].bank, tables[bank].offset) if bank in tables else None,
+            descriptor=bank in tables and tables[bank].has_descriptor,
         )
         for bank in range(PARAMETER_BANK)
         if sizes[bank]
@@ -59,13 +71,17 @@ def _constant_buffers(program: Program, numbers: BindingNumbers) -> tuple[model.
 
 
 def _storage_buffers(program: Program, numbers: BindingNumbers) -> tuple[model.StorageBuffer, ...]:
-    """The address table is added after all traced buffers, so indices here are the program's."""
+    """Maxwell's descriptor is an address and then a size."""
+    is_gcn = program.shader.arch == "gcn"
     return tuple(
         model.StorageBuffer(
             binding=numbers.buffers[index],
-            address=model.Source(buffer.bank, buffer.offset),
-            size=model.Source(buffer.bank, buffer.offset + 8) if buffer.has_descriptor else None,
+            address=program.source(buffer.bank, buffer.offset),
+            size=model.Source(buffer.bank, buffer.offset + 8)
+            if buffer.has_descriptor and not is_gcn
+            else None,
             written=index in program.usage.written_buffers,
+            descriptor=buffer.has_descriptor and is_gcn,
         )
         for index, buffer in enumerate(program.buffers)
         if buffer.bank != ADDRESS_TABLE
@@ -80,10 +96,14 @@ def _textures(program: Program, numbers: BindingNumbers) -> tuple[model.Texture,
             number_type=texture.number_type,
             shadow=texture.shadow,
             multisample=texture.multisample,
-            handle=model.Source(texture.bank, texture.offset),
-            sampler=model.Source(texture.sampler_bank, texture.sampler_offset)
+            handle=program.source(texture.bank, texture.offset),
+            sampler=program.source(texture.sampler_bank, texture.sampler_offset)
             if texture.sampler_bank >= 0
             else None,
+            handle_mask=texture.handle_mask,
+            sampler_shift=texture.sampler_shift,
+            sampler_mask=texture.sampler_mask,
+            sampler_words=texture.sampler_words,
             count=texture.length,
             stride=texture.stride,
         )
@@ -100,7 +120,7 @@ def _images(program: Program, numbers: BindingNumbers) -> tuple[model.Image, ...
             format=image.format,
             read=index in program.usage.read_images,
             written=index in program.usage.written_images,
-            handle=model.Source(image.bank, image.offset),
+            handle=program.source(image.bank, image.offset),
             count=image.length,
             stride=image.stride,
         )

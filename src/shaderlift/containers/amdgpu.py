@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import msgpack  # type: ignore[import-untyped]
@@ -12,7 +13,7 @@ from shaderlift.containers.elf import Elf, read_elf
 from shaderlift.containers.files import MAX_BYTES, part
 from shaderlift.containers.gcn_registers import with_lds_bytes
 from shaderlift.containers.raw import GCN_CODE_ADDRESS
-from shaderlift.model import Abi, Shader, ShaderError, Snapshot
+from shaderlift.model import Abi, Shader, ShaderError, Snapshot, Source
 from shaderlift.model.shader import USER_SGPR_WORDS
 
 _GFX7 = range(0x22, 0x27)
@@ -21,6 +22,7 @@ _CODE_OBJECT_VERSIONS = (4, 5)
 _METADATA_NOTE = (b"AMDGPU\0", 32)
 _DESCRIPTOR = struct.Struct("<2I8xq24x2IH6x")
 _ABSOLUTE_64, _RELATIVE_64 = 3, 13
+_QUEUE_APERTURES = 0x40, 0x44
 _MAX_LOCAL_BYTES = 1 << 24
 _MAX_ARGUMENT_BYTES = 1 << 16
 
@@ -132,7 +134,20 @@ def _kernel(elf: Elf, entry: Mapping[str, Any], image: bytes, address: int) -> K
         raise ShaderError(f"the arguments of {name!r} do not fit their block of {size!r} bytes")
     visible = [place for kind, place in places if not kind.startswith("hidden_")]
     hidden = {kind.removeprefix("hidden_"): place for kind, place in places if kind.startswith("hidden_")}
-    return Kernel(shader, state, visible, hidden, int(size))
+    abi = replace(shader.abi, apertures=_apertures(shader.abi.user_sgprs, hidden))
+    return Kernel(replace(shader, abi=abi), state, visible, hidden, int(size))
+
+
+def _apertures(user_sgprs: tuple[str, ...], hidden: Mapping[str, range]) -> tuple[Source, Source] | None:
+    """Version 5 passes them as arguments, and version 4 in the queue."""
+    if "shared_base" in hidden and "private_base" in hidden:
+        holder, (shared, local) = "arguments", (hidden["shared_base"].start, hidden["private_base"].start)
+    else:
+        holder, (shared, local) = "queue", _QUEUE_APERTURES
+    if holder not in user_sgprs:
+        return None
+    pointer = 4 * sum(USER_SGPR_WORDS[name] for name in user_sgprs[: user_sgprs.index(holder)])
+    return Source(0, pointer, (shared,)), Source(0, pointer, (local,))
 
 
 def _required_size(entry: Mapping[str, Any]) -> tuple[int, int, int] | None:

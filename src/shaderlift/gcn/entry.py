@@ -4,6 +4,7 @@ from typing import Final
 
 from mypy_extensions import i64
 
+from shaderlift.gcn.graphics_entry import is_covered, set_up_pixel, set_up_vertex
 from shaderlift.gcn.isa import operands as o
 from shaderlift.gcn.lift.machine import USER_DATA_BANK, Machine
 from shaderlift.ir import opcodes as op
@@ -18,11 +19,21 @@ _GROUP_INFO_ENABLED: Final = 1 << 10
 
 
 def set_up_registers(m: Machine) -> None:
-    m.write(o.EXEC, m.ir.build(op.BALLOT, U64, 0, m.ir.boolean(True)))
-    if m.program.stage == "compute":
+    stage = m.program.stage
+    m.write(
+        o.EXEC, m.ir.build(op.BALLOT, U64, 0, is_covered(m) if stage == "fragment" else m.ir.boolean(True))
+    )
+    if stage == "compute":
         _set_up_compute(m)
+    elif stage == "vertex":
+        _set_up_scratch(m, "SPI_SHADER_PGM_RSRC2_VS", load_user_data(m, "SPI_SHADER_PGM_RSRC2_VS"))
+        set_up_vertex(m)
+    elif stage == "fragment":
+        # The word for M0 comes between. It tells v_interp where the attributes are, which the host knows.
+        _set_up_scratch(m, "SPI_SHADER_PGM_RSRC2_PS", load_user_data(m, "SPI_SHADER_PGM_RSRC2_PS") + 1)
+        set_up_pixel(m)
     else:
-        raise ShaderError(f"GCN {m.program.stage} shaders are not supported")
+        raise ShaderError(f"GCN {stage} shaders are not supported")
 
 
 def load_user_data(m: Machine, rsrc2_name: str) -> i64:
@@ -52,6 +63,10 @@ def _set_up_compute(m: Machine) -> None:
     if rsrc2 & _GROUP_INFO_ENABLED:
         m.set_variable(number, m.unknown(U32))
         number += 1
-    if rsrc2 & _SCRATCH_ENABLED:
+    _set_up_scratch(m, "COMPUTE_PGM_RSRC2", number)
+
+
+def _set_up_scratch(m: Machine, rsrc2_name: str, number: i64) -> None:
+    if m.program.shader.registers.get(rsrc2_name, 0) & _SCRATCH_ENABLED:
         # The wave's offset in scratch memory. Each invocation has its own, so every wave's starts at 0.
-        m.set_variable(number, ir.u32(0))
+        m.set_variable(number, m.ir.u32(0))

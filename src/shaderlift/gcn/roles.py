@@ -39,6 +39,9 @@ def _role(row: Row) -> int:
     name = row.mnemonic
     if name in _BY_MNEMONIC:
         return _BY_MNEMONIC[name]
+    if name.startswith(("image_sample", "image_gather", "image_get_lod")):
+        # Filtering has no effect, and takes derivatives from the whole quad, whichever lanes are active.
+        return PER_LANE if "_lz" in name else WAVE_WIDE
     if row.format in ("DS", "MUBUF", "MTBUF", "MIMG", "FLAT"):
         return EFFECTFUL
     if row.format == "SOPP" and name.startswith("s_cbranch"):

@@ -73,6 +73,36 @@ RAW_SIZE_SHIFT: Final = 13
 
 RESOURCE_SHIFT: Final = 16  # index into the Program's buffers, textures or images
 
+# Accesses through a buffer descriptor also have a size, an operation and COHERENT.
+FORMATTED: Final = 1 << 7  # elements are converted, as the descriptor says
+OWN_FORMAT: Final = 1 << 15  # or as the two fields below say
+DATA_FORMAT_SHIFT: Final = 16
+NUMBER_FORMAT_SHIFT: Final = 20
+
+# Accesses through an image descriptor also have a channel and an operation.
+PURPOSE: Final = 7
+TO_SAMPLE: Final = 0
+TO_GATHER: Final = 1
+TO_FIND_LEVEL: Final = 2
+TO_FETCH: Final = 3
+TO_MEASURE: Final = 4
+TO_STORE: Final = 5
+TO_UPDATE: Final = 6
+LAYERED: Final = 1 << 16
+UNNORMALISED: Final = 1 << 17
+GRADIENTS: Final = 1 << 18  # precede the coordinates
+LEVEL: Final = 1 << 19  # follows them
+LOWEST_LEVEL: Final = 1 << 20  # follows them
+LEVEL_ZERO: Final = 1 << 21
+
+# Barycentric weights.
+AT_SAMPLE: Final = 0
+AT_CENTRE: Final = 1
+AT_CENTROID: Final = 2
+SAMPLE_POINT: Final = 3
+LINEAR: Final = 4
+SECOND_WEIGHT: Final = 8
+
 # Inputs and outputs.
 COMPONENT: Final = 7
 VARIABLE_SHIFT: Final = 3
@@ -159,6 +189,27 @@ OF_IMAGES: Final = (
     _OPERATION,
     _spelled("size", RAW_SIZE_SHIFT, 3, "1 2 4 8 16"),
     _RESOURCE,
+)
+OF_DESCRIBED_BUFFERS: Final = (
+    *OF_MEMORY[1:-1],
+    Attribute("formatted", 7, 1),
+    Attribute("own_format", 15, 1),
+    Attribute("data_format", DATA_FORMAT_SHIFT, 4),
+    Attribute("number_format", NUMBER_FORMAT_SHIFT, 3),
+)
+OF_DESCRIBED_IMAGES: Final = (
+    _spelled("to", 0, 3, "sample gather find_level fetch measure store update"),
+    Attribute("channel", CHANNEL_SHIFT, 2),
+    _OPERATION,
+    *(
+        Attribute(name, 16 + bit, 1)
+        for bit, name in enumerate("layered unnormalised gradients level lowest_level level_zero".split())
+    ),
+)
+OF_WEIGHTS: Final = (
+    _spelled("at", 0, 2, "sample centre centroid"),
+    Attribute("linear", 2, 1),
+    Attribute("second", 3, 1),
 )
 OF_DERIVATIVES: Final = (_spelled("along", 0, 1, "x y"), Attribute("fine", 1, 1))
 OF_FENCES: Final = (_spelled("scope", 0, 1, "group device"),)

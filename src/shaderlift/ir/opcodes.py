@@ -37,6 +37,9 @@ MASKS: Final = 1 << 12
 JUMPS: Final = 1 << 13
 ORDERING: Final = 1 << 14
 LANES: Final = 1 << 20
+DESCRIBED: Final = 1 << 24
+WEIGHTS: Final = 1 << 25
+COVERAGE: Final = 1 << 26
 
 
 class Constants(NamedTuple):
@@ -212,7 +215,7 @@ FROM_HALF: Final[i64] = _float("from_half", "u32 -> f32", lambda k: floats.conve
 # Memory. An address is in bytes, and is rounded down to a multiple of the access's size. Its high word
 # is given for the 64-bit spaces only. Accesses of 1 and 2 bytes carry a u32, extended with zeros; those
 # of 8 and 16 bytes a vector of u32. Atomics carry u32 or u64, and give the old contents.
-LOAD_CONSTANT: Final[i64] = _row("load_constant", "u32 -> t", CONSTANTS, fields=(Attribute("bank", 0, 8),))
+LOAD_CONSTANT: Final[i64] = _row("load_constant", "u32 -> t", CONSTANTS, fields=(Attribute("bank", 0, 16),))
 LOAD: Final[i64] = _row("load", "u32 u32? -> t", READS | MEMORY, fields=attributes.OF_MEMORY)
 STORE: Final[i64] = _row("store", "u32 u32? t -> void", WRITES | MEMORY, fields=attributes.OF_MEMORY)
 # address, high word, value, a second value such as the one that compare_exchange expects
@@ -255,6 +258,9 @@ END_PRIMITIVE: Final[i64] = _row("end_primitive", "-> void", WRITES, fields=(Att
 
 DERIVATIVE: Final[i64] = _row("derivative", "f32 -> f32", READS | FRAGMENT, fields=attributes.OF_DERIVATIVES)
 DEMOTE: Final[i64] = _row("demote", "-> void", WRITES | FRAGMENT)
+DEMOTE_UNLESS: Final[i64] = _row(
+    "demote_unless", "bool -> void", WRITES | COVERAGE
+)  # until `settle_coverage`
 IS_HELPER: Final[i64] = _row("is_helper", "-> bool", READS | FRAGMENT)
 KILL: Final[i64] = _row("kill", "-> void", WRITES)  # only as the last instruction before a return
 
@@ -287,6 +293,34 @@ IMAGE_STORE: Final[i64] = _image("image_store", "u32? t f32x4 -> void", WRITES)
 IMAGE_ATOMIC: Final[i64] = _image("image_atomic", "u32? t u32 u32? -> u32", WRITES)
 IMAGE_SIZE: Final[i64] = _image("image_size", "u32? -> u32x3", READS)
 RESIDENT: Final[i64] = _row("resident", "f32x4 -> bool")  # of the sparse access that gave these texels
+
+# Accesses through GCN's descriptors, which `track_descriptors` replaces. Scalar loads are pure: they see
+# memory as it was at launch. Their last operand is an offset.
+SCALAR_LOAD: Final[i64] = _row("scalar_load", "u32 u32 u32 -> u32", DESCRIBED)
+SCALAR_BUFFER_LOAD: Final[i64] = _row("scalar_buffer_load", "u32x4 u32 -> u32", DESCRIBED)
+# descriptor, offset, the wave's offset, index, high word of an unchecked offset, value, expected value
+_BUFFER: Final = "u32x4 u32 u32 u32? u32? t? t? -> "
+BUFFER_LOAD: Final[i64] = _row(
+    "buffer_load", _BUFFER + "t", READS | DESCRIBED, None, attributes.OF_DESCRIBED_BUFFERS
+)
+BUFFER_STORE: Final[i64] = _row(
+    "buffer_store", _BUFFER + "void", WRITES | DESCRIBED, None, attributes.OF_DESCRIBED_BUFFERS
+)
+BUFFER_ATOMIC: Final[i64] = _row(
+    "buffer_atomic", _BUFFER + "i", WRITES | DESCRIBED, None, attributes.OF_DESCRIBED_BUFFERS
+)
+# The descriptor's halves, the sampler, then packed offsets, bias and reference. The rest of the address
+# is up to twelve words, of which the descriptor's type says how many count. Last come the values to store.
+_IMAGE: Final = "u32x4 u32x4? u32x4? u32? f32? f32? u32x4 u32x4? u32x4? u32x4? -> u32x4"
+READ_IMAGE: Final[i64] = _row("read_image", _IMAGE, READS | DESCRIBED, None, attributes.OF_DESCRIBED_IMAGES)
+WRITE_IMAGE: Final[i64] = _row(
+    "write_image", _IMAGE, WRITES | DESCRIBED, None, attributes.OF_DESCRIBED_IMAGES
+)
+
+# A guest that interpolates by itself, in two steps. `resolve_weights` leaves that to the host.
+WEIGHT: Final[i64] = _row("weight", "-> f32", WEIGHTS, fields=attributes.OF_WEIGHTS)
+# a weight, and in the second step the result of the first
+INTERPOLATE: Final[i64] = _row("interpolate", "f32 f32? -> f32", WEIGHTS, fields=variables.ATTRIBUTES)
 
 COUNT: Final[i64] = len(TABLE)
 

@@ -10,11 +10,12 @@ from shaderlift.ir.guest import Guest
 from shaderlift.ir.handles import Value
 from shaderlift.ir.syntax import Syntax
 from shaderlift.ir.usage import Usage
-from shaderlift.model import Profile, RuntimeInfo, Shader, ShaderError, Tessellation
+from shaderlift.model import Profile, RuntimeInfo, Shader, ShaderError, Source, Tessellation
 from shaderlift.model.names import Arch, Dialect, Interpolation, NumberType, Primitive, Stage, Target
 
 # Resources that the translation adds have numbers that no guest's can.
 PARAMETER_BANK: Final = 31
+FIRST_TABLE: Final = 32  # banks from here on are `Program.tables`, until `bind_tables`
 ADDRESS_TABLE: Final = -1
 BANK_BYTES: Final = 0x10000
 MAX_PATCH_VERTICES: Final = 32
@@ -25,7 +26,7 @@ VERTICES_OF: Final = {"points": 1, "lines": 2, "lines_adjacency": 4, "triangles"
 
 
 class Buffer(NamedTuple):
-    """A storage buffer, by the place of its address in the constant banks; or the ADDRESS_TABLE."""
+    """Guest memory, by the place of its address in the constant banks; or the ADDRESS_TABLE."""
 
     bank: int
     offset: int
@@ -46,6 +47,10 @@ class Texture(NamedTuple):
     sampler_offset: int = 0
     length: int = 1
     stride: int = 4
+    sampler_words: tuple[int, ...] | None = None
+    handle_mask: int = 0xFFFF_FFFF
+    sampler_shift: int = 0
+    sampler_mask: int = 0xFFFF_FFFF
 
 
 @final
@@ -75,6 +80,8 @@ class Program:
         self.interpolation: dict[int, Interpolation] = {}  # by location; smooth if absent
         self.captures: list[int] = []  # the output slot that carries each of `runtime.captures`
         self.buffers: list[Buffer] = []
+        self.tables: list[Buffer] = []  # memory that is read like a constant bank
+        self.bound_tables: list[int] = []  # the tables that banks 1 and up hold
         self.textures: list[Texture] = []
         self.images: list[Texture] = []
         self.parameters: list[tuple[str, int]] = []
@@ -98,6 +105,33 @@ class Program:
         if (kind, index) not in self.parameters:
             self.parameters.append((kind, index))
         return 4 * self.parameters.index((kind, index))
+
+    def buffer_index(self, buffer: Buffer) -> i64:
+        if buffer not in self.buffers:
+            self.buffers.append(buffer)
+        return self.buffers.index(buffer)
+
+    def table_at(self, bank: i64, offset: i64, has_descriptor: bool) -> i64:
+        """The bank that stands for the memory behind a pointer or a descriptor."""
+        table = Buffer(bank, offset, has_descriptor)
+        if table not in self.tables:
+            self.tables.append(table)
+        return FIRST_TABLE + self.tables.index(table)
+
+    def bank_holding(self, source: Source) -> tuple[i64, i64]:
+        """And the offset in it."""
+        bank, offset = source.bank, source.offset
+        for step in source.path:
+            bank, offset = self.table_at(bank, offset, False), step
+        return bank, offset
+
+    def source(self, bank: int, offset: int) -> Source:
+        """The inverse of `bank_holding`."""
+        path: tuple[int, ...] = ()
+        while bank >= FIRST_TABLE:
+            path = (offset, *path)
+            bank, offset, _ = self.tables[bank - FIRST_TABLE]
+        return Source(bank, offset, path)
 
     def statements(self) -> Syntax:
         if self.fn.syntax is None:

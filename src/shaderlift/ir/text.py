@@ -26,6 +26,8 @@ DECLARATIONS = (
     "interpolation",
     "captures",
     "buffers",
+    "tables",
+    "bound_tables",
     "textures",
     "images",
     "parameters",
@@ -70,7 +72,8 @@ class _Printer:
 
     def block(self, block: Block) -> list[str]:
         fn = self.fn
-        lines = [f"{self.label(block)}:" + " reconverges" * fn.blocks[block].reconverges]
+        home = fn.blocks[block]
+        lines = [f"{self.label(block)}:" + " reconverges" * home.reconverges + " finite" * home.finite]
         for value in (fn.first_phi(block), fn.first(block)):
             while value:
                 lines.append(f"  {self.instruction(value)}")

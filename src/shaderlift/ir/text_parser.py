@@ -20,7 +20,7 @@ from shaderlift.model.names import Arch, Stage
 T = TypeVar("T")
 
 _OPCODES = {row.name: opcode for opcode, row in enumerate(op.TABLE) if opcode >= op.PHI}
-_LABEL = re.compile(r"(\w+):( reconverges)?")
+_LABEL = re.compile(r"(\w+):( reconverges)?( finite)?")
 _INSTRUCTION = re.compile(
     r"(?:(?P<name>%\w+): *(?P<type>\w+) *= *)?(?P<opcode>\w+)(?:\[(?P<attributes>.*)\])?"
     r"(?P<operands>[^@]*)(?:@(?P<address>\w+))?"
@@ -30,7 +30,10 @@ _RESTORE: dict[str, Any] = {
     "group_size": tuple,
     "interpolation": lambda modes: {int(location): mode for location, mode in modes.items()},
     "buffers": lambda rows: [Buffer(*row) for row in rows],
-    "textures": lambda rows: [Texture(*row) for row in rows],
+    "tables": lambda rows: [Buffer(*row) for row in rows],
+    "textures": lambda rows: [
+        Texture(*[tuple(x) if isinstance(x, list) else x for x in row]) for row in rows
+    ],
     "images": lambda rows: [Texture(*row) for row in rows],
     "parameters": lambda rows: [tuple(row) for row in rows],
 }
@@ -86,7 +89,7 @@ class _Parser:
             restore = _RESTORE.get(name, lambda same: same)
             setattr(self.program, name, restore(json.loads(value)))
         elif label := _LABEL.fullmatch(line):
-            self.open_block(label[1], reconverges=bool(label[2]))
+            self.open_block(label[1], reconverges=bool(label[2]), finite=bool(label[3]))
         elif line.isupper() and line.lower() in syntax.NAMES:
             self.syntax.add(syntax.NAMES.index(line.lower()), self.block)
         elif not self.block or self.block in self.ended:
@@ -96,11 +99,12 @@ class _Parser:
         else:
             self.at_line[number] = self.create(line)
 
-    def open_block(self, name: str, reconverges: bool) -> None:
+    def open_block(self, name: str, reconverges: bool, finite: bool) -> None:
         if name in self.blocks:
             raise ValueError(f"{name} is defined twice")
         self.block = self.blocks[name] = self.fn.add_block() if self.blocks else self.fn.entry
         self.fn.blocks[self.block].reconverges = reconverges
+        self.fn.blocks[self.block].finite = finite
         if len(self.syntax.kinds) and self.syntax.kinds[-1] == syntax.LOOP:
             self.syntax.blocks[-1] = self.block
         self.syntax.add(syntax.BLOCK, self.block)
@@ -116,7 +120,7 @@ class _Parser:
             _type(match["type"] or "void"),
             _imm(row, match["attributes"] or ""),
             row.arity,
-            int(match["address"] or "-1", 0),
+            _bits(match["address"], 32) if match["address"] else -1,
         )
         if opcode == op.PHI:
             self.phis.append(value)
@@ -127,7 +131,8 @@ class _Parser:
         return value
 
     def connect(self, number: int, line: str) -> None:
-        word, _, rest = line.partition(" ")
+        word = line.split()[0]
+        rest = line.removeprefix(word)
         if label := _LABEL.fullmatch(line):
             self.block = self.blocks[label[1]]
         elif word == "jump":
@@ -135,6 +140,8 @@ class _Parser:
         elif word == "branch":
             condition, taken, not_taken = rest.split(",")
             self.fn.branch(self.block, self.operand(condition), self.label(taken), self.label(not_taken))
+        elif word == "return" and rest:
+            raise ValueError("a return has no operand")
         elif number in self.at_line:
             match = _INSTRUCTION.fullmatch(line)
             assert match
@@ -159,6 +166,12 @@ class _Parser:
                 raise ShaderError(f"{name} does not end in a jump, branch or return")
         if not self.blocks:
             raise ShaderError("there is no block")
+        for name, block in self.blocks.items():
+            # Blocks are numbered as they are written. Dominators need this much.
+            if block != fn.entry and not any(source < block for source in fn.predecessors(block)):
+                raise ShaderError(f"no earlier block leads to {name}")
+            if fn.taken(block) and fn.taken(block) == fn.not_taken(block):
+                raise ShaderError(f"both sides of the branch in {name} are the same")
         cfg.adopt_order(fn, vec[Block](self.blocks.values()))
         for phi in reversed(self.phis):
             block, *sources = self.sources[phi]
@@ -202,11 +215,19 @@ def _constant(text: str) -> tuple[int, int]:
     if text in ("true", "false"):
         return types.BOOL, text == "true"
     if text.endswith((".f32", ".f64")):
-        return _type(text[-3:]), int(text[:-4], 0)
+        return _type(text[-3:]), _bits(text[:-4], int(text[-2:]))
     if text.endswith(("f", "d")) and "0x" not in text:
         type = types.F32 if text.endswith("f") else types.F64
         return type, floats.from_python(float(text[:-1]), types.width_of(type))
-    return types.U64 if text.endswith("l") else types.U32, int(text.removesuffix("l"), 0)
+    return (types.U64, _bits(text[:-1], 64)) if text.endswith("l") else (types.U32, _bits(text, 32))
+
+
+def _bits(text: str, width: int) -> int:
+    """Signed or unsigned."""
+    number = int(text, 0)
+    if not -(1 << width - 1) <= number < 1 << width:
+        raise ValueError(f"{text} does not fit in {width} bits")
+    return number
 
 
 def _imm(row: op.Opcode, text: str) -> int:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from shaderlift.model.environment import Environment, Snapshot
 from shaderlift.model.names import Arch, Stage
+from shaderlift.model.reflection import Source
 from shaderlift.model.runtime_info import RuntimeInfo
 
 USER_SGPR_WORDS = {
@@ -34,6 +35,8 @@ class Abi:
     """The same for local memory."""
     user_sgprs: tuple[str, ...] = ()
     """What the user SGPRs of an HSA kernel hold, in order. `USER_SGPR_WORDS` has the names and sizes."""
+    apertures: tuple[Source, Source] | None = None
+    """Where an HSA kernel finds the high words of the flat addresses of shared and of local memory."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,7 +15,7 @@ from shaderlift.ir.builder import Builder
 from shaderlift.ir.handles import NONE, Value
 from shaderlift.ir.program import ADDRESS_TABLE, Buffer, Program
 from shaderlift.ir.surgery import DoWhile, If
-from shaderlift.ir.types import U32X4, VOID
+from shaderlift.ir.types import U32, U32X4, VOID
 from shaderlift.ir.windows import GENERIC_IS_GLOBAL, in_window, window_offset
 
 _ROW_BYTES: Final = 16
@@ -37,7 +37,18 @@ def _resolved(program: Program, ir: Builder, access: Value) -> Value:
     fn, abi = program.fn, program.shader.abi
     low, high = fn.arg(access, 0), fn.arg(access, 1)
     branches: list[If] = []
-    if fn.imm(access) & attr.SPACE == attr.GENERIC:
+    is_generic = fn.imm(access) & attr.SPACE == attr.GENERIC
+    if is_generic and abi.apertures is not None:
+        shared, local = abi.apertures
+        for space, size, source in (
+            (attr.SHARED, program.shared_bytes, shared),
+            (attr.LOCAL, program.local_bytes, local),
+        ):
+            if size != 0:
+                bank, offset = program.bank_holding(source)
+                branches.append(If(ir, ir.ieq(high, ir.build(op.LOAD_CONSTANT, U32, bank, ir.u32(offset)))))
+                branches[-1].otherwise(_redirected(ir, access, space, low, NONE))
+    elif is_generic:
         if abi.shared_window is None:
             program.assume(GENERIC_IS_GLOBAL)
         windows = (
@@ -69,10 +80,8 @@ def _redirected(ir: Builder, access: Value, space: i64, low: Value, high: Value)
 
 def _device_address(program: Program, ir: Builder, low: Value, high: Value) -> tuple[Value, Value]:
     """A binary search for the last range that starts at or below the address."""
-    table = Buffer(ADDRESS_TABLE, 0, False)
-    if table not in program.buffers:
-        program.buffers.append(table)
-    rows = attr.BUFFER | attr.size_field(_ROW_BYTES) | program.buffers.index(table) << attr.RESOURCE_SHIFT
+    table = program.buffer_index(Buffer(ADDRESS_TABLE, 0, False))
+    rows = attr.BUFFER | attr.size_field(_ROW_BYTES) | table << attr.RESOURCE_SHIFT
     one, row_bytes = ir.u32(1), ir.u32(_ROW_BYTES)
     total = ir.extract(ir.build(op.LOAD, U32X4, rows, ir.u32(0)), 0)
 

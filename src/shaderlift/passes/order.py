@@ -28,9 +28,9 @@ from shaderlift.passes.lower_pointers import lower_pointers
 from shaderlift.passes.lower_texel_offsets import lower_texel_offsets
 from shaderlift.passes.order_patch_accesses import order_patch_accesses
 from shaderlift.passes.promote_scratch import promote_scratch
-from shaderlift.passes.shuffle_quads import shuffle_quads
 from shaderlift.passes.resolve_weights import resolve_weights
 from shaderlift.passes.settle_coverage import settle_coverage
+from shaderlift.passes.shuffle_quads import shuffle_quads
 from shaderlift.passes.simplify import simplify
 from shaderlift.passes.structure.structure import structure
 from shaderlift.passes.trace_handles import trace_handles

@@ -6,12 +6,14 @@ is made once for each candidate, and the handle's value chooses among them at ru
 
 from typing import Final
 
+from librt.vecs import vec
 from mypy_extensions import i64
 
 from shaderlift.ir import attributes as attr
 from shaderlift.ir import cfg
 from shaderlift.ir import opcodes as op
 from shaderlift.ir.builder import Builder
+from shaderlift.ir.function import Function
 from shaderlift.ir.handles import NONE, Value
 from shaderlift.ir.program import Program, Texture
 from shaderlift.ir.surgery import switch
@@ -27,8 +29,10 @@ _RAW_FORMATS: Final[tuple[str, ...]] = ("r8u", "r16u", "r32u", "rg32u", "rgba32u
 def trace_handles(program: Program) -> None:
     fn = program.fn
     accesses = fn.find(op.SAMPLED | op.STORAGE_IMAGE)
-    if not len(accesses):
+    if not len(accesses) or fn.families & op.DESCRIBED:
         return
+    if any(fn.imm(access) & attr.SPARSE for access in accesses):
+        _drop_unread_residency(fn, accesses)
     blocks = fn.block_count()
     # Queries come last, so that they can share the resource of an access that knows more about it.
     for queries in (False, True):
@@ -41,6 +45,13 @@ def trace_handles(program: Program) -> None:
         if fn.block_count() != blocks:
             cfg.normalise(fn)
     fn.all_live = False
+
+
+def _drop_unread_residency(fn: Function, accesses: vec[Value]) -> None:
+    asked = {fn.arg(value, 0) for value in fn.instructions() if fn.opcode(value) == op.RESIDENT}
+    for access in accesses:
+        if access not in asked:
+            fn.set_imm(access, fn.imm(access) & ~attr.SPARSE)
 
 
 def _is_query(opcode: i64) -> bool:
@@ -60,7 +71,9 @@ def _info(program: Program, source: HandleSource, index: int = 0) -> TextureInfo
     guest = program.guest
     handle = guest.constant(source.bank, source.offset + index * source.stride)
     sampler = guest.constant(source.sampler_bank, source.sampler_offset) if source.sampler_bank >= 0 else 0
-    return None if handle is None or sampler is None else guest.texture(handle | sampler)
+    if handle is None or sampler is None:
+        return None
+    return guest.texture(handle & source.handle_mask | sampler << source.sampler_shift & source.sampler_mask)
 
 
 def _trimmed(program: Program, source: HandleSource) -> HandleSource:
@@ -136,7 +149,9 @@ def _handle_at(ir: Builder, source: HandleSource) -> Value:
     word = ir.build(op.LOAD_CONSTANT, U32, source.bank, ir.u32(source.offset))
     if source.sampler_bank < 0:
         return word
-    return ir.or_(word, ir.build(op.LOAD_CONSTANT, U32, source.sampler_bank, ir.u32(source.sampler_offset)))
+    sampler = ir.build(op.LOAD_CONSTANT, U32, source.sampler_bank, ir.u32(source.sampler_offset))
+    sampler = ir.mask(ir.shl(sampler, ir.u32(source.sampler_shift)), source.sampler_mask)
+    return ir.or_(ir.mask(word, source.handle_mask), sampler)
 
 
 def _direct(program: Program, ir: Builder, access: Value, source: HandleSource, index: Value) -> Value:
@@ -205,7 +220,27 @@ def _texture(program: Program, access: Value, source: HandleSource, info: Textur
         source.sampler_offset,
         source.length,
         source.stride,
+        handle_mask=source.handle_mask,
+        sampler_shift=source.sampler_shift,
+        sampler_mask=source.sampler_mask,
     )
+
+
+def _untyped_atomic(program: Program, atomic: Value, source: HandleSource, info: TextureInfo | None) -> i64:
+    """The `imm` of the operation on a word that a typed atomic is, on this image."""
+    imm = program.fn.imm(atomic)
+    operation = imm & attr.OPERATION
+    if info is None:
+        program.assume(f"the image at {_place(source)} holds unsigned integers")
+    elif info.format not in (None, "r32u", "r32i", "r32f"):
+        raise program.error(atomic, f"a typed atomic cannot work on {info.format}")
+    elif info.number_type == "sint" and operation in (attr.UMIN, attr.UMAX):
+        operation = attr.SMIN if operation == attr.UMIN else attr.SMAX
+    elif info.number_type == "float" and operation == attr.ADD:
+        operation = attr.FLOAT_ADD
+    elif info.number_type == "float" and operation not in (attr.EXCHANGE, attr.COMPARE_EXCHANGE):
+        raise program.error(atomic, "the hardware has no such operation on floats")
+    return imm & ~attr.OPERATION | operation | attr.RAW | _RAW_FORMATS.index("r32u") << attr.RAW_SIZE_SHIFT
 
 
 def _image(program: Program, access: Value, source: HandleSource, info: TextureInfo | None) -> Texture:
@@ -215,6 +250,9 @@ def _image(program: Program, access: Value, source: HandleSource, info: TextureI
     format = None if info is None else info.format
     if format is not None and format not in TEXEL_BYTES:
         raise program.error(access, f"{format!r} is not a format of storage images")
+    if fn.opcode(access) == op.IMAGE_ATOMIC and not imm & attr.RAW:
+        imm = _untyped_atomic(program, access, source, info)
+        fn.set_imm(access, imm)
     if imm & attr.RAW:
         size_log2 = imm >> attr.RAW_SIZE_SHIFT & 7
         if format is None:

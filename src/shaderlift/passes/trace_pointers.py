@@ -3,7 +3,8 @@
 A pointer's high word is a sum, perhaps through phis. If one term is the high word of a 64-bit constant
 and all others are plainly parts of an index, the pointer stays in the buffer that the constant names.
 The low word then needs no analysis: the offset is whatever it is, less the buffer's start. An integer
-argument beside a pointer argument makes two candidates, and so proves nothing.
+argument beside a pointer argument makes two candidates, and so proves nothing. A 64-bit
+value stands for its high word.
 """
 
 from typing import Final, final
@@ -16,8 +17,8 @@ from shaderlift.ir import opcodes as op
 from shaderlift.ir.builder import Builder
 from shaderlift.ir.function import Function, zeros
 from shaderlift.ir.handles import NONE, Value
-from shaderlift.ir.program import PARAMETER_BANK, Buffer, Program
-from shaderlift.ir.types import U32
+from shaderlift.ir.program import BANK_BYTES, PARAMETER_BANK, Buffer, Program
+from shaderlift.ir.types import U32, U64
 from shaderlift.ir.wrapping import WORD
 
 # What a high word can be. Above these come constants, as `_FIRST_PLACE + (bank << 16 | offset)`.
@@ -42,14 +43,18 @@ def trace_pointers(program: Program) -> None:
 
 def _is_window(program: Program, place: i64) -> bool:
     shared, local = program.shader.abi.shared_window, program.shader.abi.local_window
-    return (shared is not None and shared[1] == place) or (local is not None and local[1] == place)
+    if (shared is not None and shared[1] == place) or (local is not None and local[1] == place):
+        return True
+    apertures = program.shader.abi.apertures
+    return apertures is not None and program.source(place >> 16, place & 0xFFFF) in apertures
 
 
 def _use_buffer(program: Program, ir: Builder, access: Value, bank: i64, offset: i64) -> None:
     fn = program.fn
-    index = _buffer_index(program, bank, offset)
+    has_descriptor = bank == 0 and offset in program.shader.abi.storage_descriptors
+    index = program.buffer_index(Buffer(bank, offset, has_descriptor))
     ir.at(access)
-    if program.buffers[index].has_descriptor:
+    if has_descriptor:
         start = ir.build(op.LOAD_CONSTANT, U32, bank, ir.u32(offset))
     else:
         start = ir.build(
@@ -59,16 +64,6 @@ def _use_buffer(program: Program, ir: Builder, access: Value, bank: i64, offset:
     fn.set_arg(access, 1, NONE)
     fn.set_imm(access, fn.imm(access) & ~attr.SPACE | attr.BUFFER | index << attr.RESOURCE_SHIFT)
     fn.all_live = False
-
-
-def _buffer_index(program: Program, bank: i64, offset: i64) -> i64:
-    for index in range(len(program.buffers)):
-        if program.buffers[index].bank == bank and program.buffers[index].offset == offset:
-            return index
-    program.buffers.append(
-        Buffer(bank, offset, bank == 0 and offset in program.shader.abi.storage_descriptors)
-    )
-    return len(program.buffers) - 1
 
 
 @final
@@ -132,10 +127,11 @@ class _Origins:
         opcode = fn.opcode(value)
         if opcode == op.LOAD_CONSTANT:
             offset = fn.arg(value, 0)
-            is_high_word = fn.is_constant(offset) and fn.imm(offset) & 7 == 4
+            is_high_word = fn.is_constant(offset) and fn.imm(offset) & 7 == 4 and fn.imm(offset) < BANK_BYTES
             return _FIRST_PLACE + (fn.imm(value) << 16 | fn.imm(offset)) if is_high_word else _UNKNOWN
         if opcode == op.CONSTANT:
-            return _INDEX if fn.imm(value) <= 1 or fn.imm(value) == WORD else _UNKNOWN
+            high = (fn.imm(value) >> 32) & WORD if fn.type(value) == U64 else fn.imm(value)
+            return _INDEX if high <= 1 or high == WORD else _UNKNOWN
         if opcode == op.OR or opcode == op.NOT:
             # The two parts of a 64-bit shift, or a negation.
             first, last = fn.opcode(fn.arg(value, 0)), fn.opcode(fn.arg(value, fn.arg_count(value) - 1))
@@ -148,15 +144,20 @@ def _merges(fn: Function, value: Value) -> bool:
 
 
 def _combines(fn: Function, value: Value) -> bool:
-    return _merges(fn, value) or fn.opcode(value) in (op.IADD, op.ISUB, op.BITCAST)
+    if fn.opcode(value) == op.AND:
+        # A descriptor keeps other fields above the 48 bits of its address.
+        return (
+            fn.type(value) == U32 and fn.is_constant(fn.arg(value, 1)) and fn.imm(fn.arg(value, 1)) == 0xFFFF
+        )
+    return _merges(fn, value) or fn.opcode(value) in (op.IADD, op.ISUB, op.BITCAST, op.HIGH, op.PACK)
 
 
 def _first_term(fn: Function, value: Value) -> i64:
-    return 1 if fn.opcode(value) == op.SELECT else 0
+    return 1 if fn.opcode(value) in (op.SELECT, op.PACK) else 0
 
 
 def _end_of_terms(fn: Function, value: Value) -> i64:
-    return 1 if fn.opcode(value) == op.ISUB else fn.arg_count(value)
+    return 1 if fn.opcode(value) in (op.ISUB, op.AND) else fn.arg_count(value)
 
 
 def _scales(opcode: i64) -> bool:

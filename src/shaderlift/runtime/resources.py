@@ -64,7 +64,7 @@ def resolve(job: Job, reflections: Sequence[Reflection]) -> Resources:
             )
 
         ranges = [
-            _range(stage, buffer, state, Parameter("buffer_start", index) in reflection.parameters)
+            _range(reflection, buffer, state, Parameter("buffer_start", index) in reflection.parameters)
             for index, buffer in enumerate(reflection.storage_buffers)
         ]
         resources.ranges += ranges
@@ -105,14 +105,17 @@ def _constants(buffer: ConstantBuffer, state: GuestState) -> bytes:
     return state.contents(buffer.address, state.pointer(buffer.address) & POINTER_MASK, buffer.size)
 
 
-def _range(stage: Stage, buffer: StorageBuffer, state: GuestState, knows_start: bool) -> Range:
+def _range(reflection: Reflection, buffer: StorageBuffer, state: GuestState, knows_start: bool) -> Range:
     """`knows_start` says that the shader is told where the binding starts."""
+    stage = reflection.stage
     size: int | None
     if buffer.descriptor:
         descriptor = buffer_descriptor(state.words(buffer.address, 4))
         address, size = descriptor.base, descriptor.size
     else:
         address, size = state.pointer(buffer.address), state.word(buffer.size) if buffer.size else None
+        if reflection.arch == "gcn":
+            address &= POINTER_MASK
     if address and size != 0:
         found = state.memory.find(address)
         if found is None:

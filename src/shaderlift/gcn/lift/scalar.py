@@ -228,7 +228,13 @@ def whole_quads(ir: Builder, mask: Value) -> Value:
 
 
 def _whole_quad_mode(m: Machine) -> None:
-    _set_and_test(m, whole_quads(m.ir, _a(m)))
+    fn, mask = m.fn, _a(m)
+    truth = fn.arg(mask, 0) if fn.opcode(mask) == op.BALLOT else mask
+    # A host runs only quads that have a covered pixel.
+    if fn.opcode(truth) == op.NOT and fn.opcode(fn.arg(truth, 0)) == op.IS_HELPER:
+        _set_and_test(m, m.ir.build(op.BALLOT, U64, 0, m.ir.boolean(True)))
+    else:
+        _set_and_test(m, whole_quads(m.ir, mask))
 
 
 def _quad_bits(ir: Builder, word: Value) -> Value:

@@ -8,7 +8,11 @@ from shaderlift.gcn.lift import (
     conversion,
     data_share,
     exponents,
+    exports,
     flow,
+    images,
+    interpolation,
+    memory,
     moves,
     scalar,
     system,
@@ -22,6 +26,10 @@ _FAMILIES: Final[list[Lifters]] = [
     flow.LIFTERS,
     scalar.LIFTERS,
     system.LIFTERS,
+    memory.LIFTERS,
+    images.LIFTERS,
+    interpolation.LIFTERS,
+    exports.LIFTERS,
     comparison.LIFTERS,
     conversion.LIFTERS,
     data_share.LIFTERS,
@@ -38,6 +46,7 @@ LIFTERS: Final[Lifters] = {
 # Why the others are not lifted.
 REFUSED: Final[dict[str, str]] = {
     **system.REFUSED,
+    **images.REFUSED,
     **data_share.REFUSED,
 }
 

@@ -1,0 +1,289 @@
+"""Turns an access through an image descriptor into one to a texture or a storage image.
+
+The caller's view supplies the descriptor's levels, layers and, for a texture, swizzle. The code depends
+only on its type and the kind of its numbers; for a storage image also on its format and swizzle.
+"""
+
+from typing import Final, final
+
+from librt.vecs import vec
+from mypy_extensions import i64
+
+from shaderlift.ir import attributes as attr
+from shaderlift.ir import opcodes as op
+from shaderlift.ir.builder import Builder
+from shaderlift.ir.handles import NONE, Value
+from shaderlift.ir.program import Program, Texture
+from shaderlift.ir.surgery import switch
+from shaderlift.ir.types import F32, F32X2, F32X4, U32, U32X3, VOID
+from shaderlift.ir.wrapping import WORD
+from shaderlift.model import ShaderError
+from shaderlift.model.formats import TEXEL_BYTES
+from shaderlift.model.gcn_descriptors import image_descriptor, is_unnormalised
+from shaderlift.passes.descriptors import coordinates
+from shaderlift.passes.descriptors.coordinates import vector
+from shaderlift.passes.descriptors.formats import IDENTITY, swizzled, unswizzled
+from shaderlift.passes.descriptors.places import UNKNOWN, Places, lies_at
+
+# The operands of an access, after the two halves of the descriptor.
+_SAMPLER: Final = 2
+_OFFSETS: Final = 3
+_BIAS: Final = 4
+_REFERENCE: Final = 5
+_ADDRESS: Final = 6
+_DATA: Final = 9
+
+_PLAIN_2D: Final = 9 << 28 | IDENTITY
+_BUILT: Final = -1  # in place of a sampler's place
+
+
+def lower_images(program: Program, places: Places, accesses: list[Value]) -> None:
+    fn = program.fn
+    ir = Builder(fn)
+    # A texture would not show what the shader itself has stored.
+    written = {
+        place
+        for access in accesses
+        if fn.opcode(access) == op.WRITE_IMAGE
+        for place in _images_of(program, places, access)
+    }
+    for access in accesses:
+        ir.at(access)
+        fn.replace(access, _chosen(program, ir, places, access, written))
+
+
+def _images_of(program: Program, places: Places, access: Value) -> list[int]:
+    found = places.of_descriptor(program.fn.arg(access, 0), program.fn.arg(access, 1))
+    if not found:
+        raise program.error(access, "the image descriptor cannot be traced")
+    return found
+
+
+def _chosen(program: Program, ir: Builder, places: Places, access: Value, written: set[int]) -> Value:
+    fn = program.fn
+    sampler = fn.arg(access, _SAMPLER)
+    samplers = (places.of_descriptor(sampler) if sampler else []) or [_BUILT]
+    images = _images_of(program, places, access)
+    pairs = [(image, place) for image in images for place in samplers]
+    conditions: list[Value] = []
+    for image, place in pairs[:-1]:
+        same_sampler = lies_at(ir, place, sampler) if len(samplers) > 1 else ir.boolean(True)
+        conditions.append(ir.and_(lies_at(ir, image, fn.arg(access, 0), fn.arg(access, 1)), same_sampler))
+
+    def arm(number: int) -> Value:
+        image, place = pairs[number]
+        return vector(ir, _ImageAccess(program, ir, places, access, image).build(place, image in written))
+
+    return switch(ir, conditions, arm)
+
+
+@final
+class _ImageAccess:
+    def __init__(self, program: Program, ir: Builder, places: Places, access: Value, place: i64) -> None:
+        fn = program.fn
+        self._program: Final = program
+        self._fn: Final = fn
+        self._ir: Final = ir
+        self._places: Final = places
+        self._access: Final = access
+        self._imm: Final = fn.imm(access)
+        self._place: Final = place
+        self._taken: i64 = 0  # words of the address
+
+        formats, fields = places.read(place + 6, 2), places.read(place + 12)
+        if formats < 0 or fields < 0:
+            where = program.source(place >> 32, place & WORD)
+            program.assume(f"the descriptor at {where} is of a 2d image of floats")
+            formats, fields = 0, _PLAIN_2D
+        self._fields: Final = fields
+        self._descriptor: Final = image_descriptor((0, formats << 16, 0, fields))
+
+    def build(self, sampler: i64, is_written: bool) -> list[Value]:
+        """Gives four words."""
+        ir, purpose = self._ir, self._imm & attr.PURPOSE
+        results: list[Value] = []
+        if self._descriptor.type is None:
+            pass  # A null descriptor gives zeros, and drops stores.
+        elif purpose <= attr.TO_FIND_LEVEL:
+            results = self._filtered(sampler)
+        elif purpose == attr.TO_MEASURE:
+            results = self._measures()
+        elif is_written:
+            results = self._in_storage()
+        else:
+            results = self._fetched()
+        return [ir.bitcast(U32, result) for result in results] + [ir.u32(0)] * (4 - len(results))
+
+    def _refusal(self, reason: str) -> ShaderError:
+        return self._program.error(self._access, reason)
+
+    def _take(self, count: i64, type: i64) -> list[Value]:
+        """The next words of the address."""
+        fn, first = self._fn, self._taken
+        self._taken += count
+        words = [
+            fn.arg(fn.arg(self._access, _ADDRESS + (at >> 2)), at & 3) for at in range(first, first + count)
+        ]
+        return [self._ir.bitcast(type, word) for word in words]
+
+    def _elements(self, texel: Value, count: i64 = 4) -> list[Value]:
+        return [self._ir.extract(texel, element) for element in range(count)]
+
+    def _flat_shape(self) -> i64:
+        """Whether there is a layer is for the instruction to say. Unfiltered, a cube is layers."""
+        type = self._descriptor.type or ""
+        if type == "3d":
+            return attr.SHAPE_3D
+        layered = self._imm & attr.LAYERED != 0 or type == "cube"
+        return (attr.SHAPE_1D if type.startswith("1d") else attr.SHAPE_2D) + (1 if layered else 0)
+
+    def _resource(self, resources: list[Texture], wanted: Texture) -> i64:
+        if wanted not in resources:
+            resources.append(wanted)
+        return wanted.shape | resources.index(wanted) << attr.RESOURCE_SHIFT
+
+    def _view(self, shape: i64) -> Texture:
+        descriptor, place = self._descriptor, self._place
+        return Texture(
+            place >> 32, place & WORD, shape, descriptor.number_type, multisample=descriptor.multisample
+        )
+
+    def _texel_position(self, shape: i64) -> Value:
+        return vector(self._ir, self._take(attr.dimensions(shape) + (1 if attr.is_array(shape) else 0), U32))
+
+    def _fetched(self) -> list[Value]:
+        ir, shape, multisample = self._ir, self._flat_shape(), self._descriptor.multisample
+        position = self._texel_position(shape)
+        last = self._take(1, U32)[0] if multisample or self._imm & attr.LEVEL else ir.u32(0)
+        texture = self._resource(self._program.textures, self._view(shape))
+        level, sample = (NONE, last) if multisample else (last, NONE)
+        return self._elements(ir.build(op.FETCH, F32X4, texture, NONE, position, level, sample))
+
+    def _measures(self) -> list[Value]:
+        ir, shape, multisample = self._ir, self._flat_shape(), self._descriptor.multisample
+        texture = self._resource(self._program.textures, self._view(shape))
+        size = ir.build(op.TEXTURE_SIZE, U32X3, texture, NONE, NONE if multisample else self._take(1, U32)[0])
+        levels = ir.u32(1) if multisample else ir.build(op.TEXTURE_LEVELS, U32, texture)
+        length = attr.size_length(shape)
+        return [*self._elements(size, length), *[ir.u32(1)] * (3 - length), levels]
+
+    def _in_storage(self) -> list[Value]:
+        program, ir, descriptor = self._program, self._ir, self._descriptor
+        purpose, shape, format = self._imm & attr.PURPOSE, self._flat_shape(), descriptor.format
+        position = self._texel_position(shape)
+        if descriptor.multisample or (self._imm & attr.LEVEL and self._take(1, U32)[0] != ir.u32(0)):
+            raise self._refusal("a host's storage image has one level and one sample")
+        if format is None and descriptor.data_format:
+            raise self._refusal("a host has no storage image of the descriptor's format")
+        view, data = self._view(shape)._replace(format=format), self._fn.arg(self._access, _DATA)
+        if purpose == attr.TO_UPDATE:
+            if format is not None and TEXEL_BYTES[format] != 4:
+                raise self._refusal(f"a host has no atomics on {format} images")
+            # GLASM has few image units, but can move the bits of any format.
+            if format is None or program.target != "glasm":
+                view = view._replace(number_type="uint", format="r32u")
+            operation = self._imm & attr.OPERATION
+            imm = self._resource(program.images, view) | operation | attr.RAW | 2 << attr.RAW_SIZE_SHIFT
+            expected = (
+                ir.extract(data, 1)
+                if operation in (attr.COMPARE_EXCHANGE, attr.FLOAT_COMPARE_EXCHANGE)
+                else NONE
+            )
+            return [ir.build(op.IMAGE_ATOMIC, U32, imm, NONE, position, ir.extract(data, 0), expected)]
+        image = self._resource(program.images, view)
+        if purpose == attr.TO_STORE:
+            channels = unswizzled(ir, self._elements(data), self._fields)
+            ir.build(
+                op.IMAGE_STORE,
+                VOID,
+                image,
+                NONE,
+                position,
+                vector(ir, [ir.bitcast(F32, one) for one in channels]),
+            )
+            return []
+        if format is None and not program.profile.typeless_image_loads:
+            raise self._refusal("the image's format is not known, and the host cannot load without one")
+        texel = self._elements(ir.build(op.IMAGE_LOAD, F32X4, image, NONE, position))
+        return swizzled(ir, texel, self._fields, descriptor.number_type != "float")
+
+    def _with_sampler(self, shape: i64, sampler: i64) -> tuple[i64, bool]:
+        """The texture, and whether its coordinates count texels."""
+        fn, places = self._fn, self._places
+        view = self._view(shape)._replace(shadow=fn.arg(self._access, _REFERENCE) != NONE)
+        if view.multisample:
+            raise self._refusal("a multisampled image cannot be filtered")
+        if sampler == _BUILT:
+            words: tuple[int, ...] = tuple(
+                [places.number(fn.arg(fn.arg(self._access, _SAMPLER), at)) for at in range(4)]
+            )
+            if UNKNOWN in words:
+                raise self._refusal("the sampler descriptor cannot be traced")
+            view, first = view._replace(sampler_words=words), words[0]
+        else:
+            view = view._replace(sampler_bank=sampler >> 32, sampler_offset=sampler & WORD)
+            first = places.read(sampler)
+            if first < 0:
+                self._program.assume("a sampler whose descriptor is not known takes normalised coordinates")
+        in_texels = self._imm & attr.UNNORMALISED != 0 or (first >= 0 and is_unnormalised((first,)))
+        return self._resource(self._program.textures, view), in_texels
+
+    def _cube_shape(self) -> i64:
+        more_cubes = self._fn.arg(self._access, 1) and self._places.read(self._place + 16, 2) & 0x1FFF
+        return attr.SHAPE_CUBE_ARRAY if more_cubes else attr.SHAPE_CUBE
+
+    def _filtered(self, sampler: i64) -> list[Value]:
+        fn, ir, imm = self._fn, self._ir, self._imm
+        is_cube = self._descriptor.type == "cube"
+        shape = self._cube_shape() if is_cube else self._flat_shape()
+        texture, in_texels = self._with_sampler(shape, sampler)
+        dimensions = 2 if is_cube else attr.dimensions(shape)
+        gradients = [self._take(dimensions, F32) for _ in range(2 if imm & attr.GRADIENTS else 0)]
+        position = self._take(dimensions, F32)
+        layer = self._take(1 if is_cube or attr.is_array(shape) else 0, F32)
+        if is_cube:
+            face, cube = coordinates.face_and_cube(ir, layer[0])
+            position = coordinates.cube_direction(ir, face, position[0], position[1])
+            gradients = [coordinates.on_face(ir, face, along[0], along[1], 0.0) for along in gradients]
+            layer = [cube] if attr.is_array(shape) else []
+        elif in_texels:
+            size = ir.build(op.TEXTURE_SIZE, U32X3, texture, NONE, ir.u32(0))
+            for axis in range(dimensions):
+                texel = ir.apply(op.RCP, ir.build(op.U2F, F32, 0, ir.extract(size, axis)))
+                for scaled in (position, *gradients):
+                    scaled[axis] = ir.fmul(scaled[axis], texel)
+        if imm & attr.PURPOSE == attr.TO_FIND_LEVEL:
+            if self._program.stage != "fragment":
+                raise self._refusal("only a fragment shader has a level of detail")
+            return self._elements(ir.build(op.TEXTURE_LOD, F32X2, texture, NONE, vector(ir, position)), 2)
+
+        packed = fn.arg(self._access, _OFFSETS)
+        offsets = (
+            coordinates.texel_offsets(ir, packed, dimensions) if packed and packed != ir.u32(0) else NONE
+        )
+        args = [NONE, vector(ir, position + layer), NONE, fn.arg(self._access, _REFERENCE), offsets]
+        if imm & attr.PURPOSE == attr.TO_GATHER:
+            return self._gathered(texture, args)
+        return self._sampled(texture, args, [vector(ir, along) for along in gradients])
+
+    def _gathered(self, texture: i64, args: list[Value]) -> list[Value]:
+        descriptor, imm = self._descriptor, self._imm
+        at_zero = imm & attr.LEVEL_ZERO or (imm & attr.LEVEL and self._take(1, U32)[0] == self._ir.u32(0))
+        if not at_zero and descriptor.last_level > descriptor.first_level:
+            raise self._refusal("a host gathers only from the first level")
+        channel = 0 if args[3] else imm & 3 << attr.CHANNEL_SHIFT
+        return self._elements(self._ir.build_long(op.GATHER, F32X4, texture | channel, vec[Value](args)))
+
+    def _sampled(self, texture: i64, args: list[Value], gradients: list[Value]) -> list[Value]:
+        ir, imm, bias = self._ir, self._imm, self._fn.arg(self._access, _BIAS)
+        lowest = self._take(1, F32)[0] if imm & attr.LOWEST_LEVEL else NONE
+        if imm & attr.LEVEL:
+            args[2] = self._take(1, F32)[0]
+        elif imm & attr.LEVEL_ZERO:
+            args[2] = ir.number(F32, 0.0)
+        elif not gradients and self._program.stage != "fragment":
+            raise self._refusal("only a fragment shader can compute the level of detail")
+        elif bias:
+            args[2], texture = bias, texture | attr.BIAS
+        args += [*(gradients or [NONE, NONE]), lowest]
+        return self._elements(ir.build_long(op.SAMPLE, F32X4, texture, vec[Value](args)))

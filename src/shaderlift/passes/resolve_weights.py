@@ -1,0 +1,84 @@
+"""Leaves interpolation to the host, for a guest that does it in two steps from barycentric weights.
+
+The weight that a step uses tells where and how the attribute is interpolated. A host shows neither the
+weights nor the result of the first step, so a shader that has any other use for them is refused.
+"""
+
+from typing import Final
+
+from mypy_extensions import i64
+
+from shaderlift.ir import attributes as attr
+from shaderlift.ir import opcodes as op
+from shaderlift.ir import variables as v
+from shaderlift.ir.builder import Builder
+from shaderlift.ir.function import Function
+from shaderlift.ir.handles import Value
+from shaderlift.ir.program import Program
+from shaderlift.ir.types import F32
+from shaderlift.model.names import Interpolation
+
+_KIND: Final = attr.SAMPLE_POINT | attr.LINEAR
+
+
+def resolve_weights(program: Program) -> None:
+    fn = program.fn
+    found = fn.find(op.WEIGHTS)
+    if not len(found):
+        return
+    steps = [value for value in found if fn.opcode(value) == op.INTERPOLATE]
+    # Lanes that miss the second step keep the first one's result, which may as well be complete.
+    finished = {
+        first for step in steps if fn.arg(step, 1) for first in _sources(fn, fn.arg(step, 1), op.INTERPOLATE)
+    }
+    kinds = {step: _kind(program, step) for step in steps if fn.arg(step, 1) or step in finished}
+    ir = Builder(fn)
+    for value in found:
+        ir.at(value)
+        fn.replace(
+            value,
+            _interpolated(program, ir, value, kinds[value])
+            if value in kinds
+            else ir.build(op.UNKNOWN, F32, 0),
+        )
+
+
+def _sources(fn: Function, value: Value, opcode: i64) -> list[Value]:
+    """The instructions of one kind that reach a value through phis and selections."""
+    pending, seen, found = [value], {value}, list[Value]()
+    while pending:
+        value = pending.pop()
+        if fn.opcode(value) == opcode:
+            found.append(value)
+        elif fn.opcode(value) in (op.PHI, op.SELECT, op.BITCAST):
+            for index in range(1 if fn.opcode(value) == op.SELECT else 0, fn.arg_count(value)):
+                if fn.arg(value, index) not in seen:
+                    seen.add(fn.arg(value, index))
+                    pending.append(fn.arg(value, index))
+    return found
+
+
+def _kind(program: Program, step: Value) -> int:
+    """A register may also hold other values, in the lanes that went another way."""
+    fn = program.fn
+    kinds = {fn.imm(weight) & _KIND for weight in _sources(fn, fn.arg(step, 0), op.WEIGHT)}
+    # Code may choose the centre's weights where a pixel is fully covered, and the centroid is the centre.
+    if kinds == {attr.AT_CENTRE, attr.AT_CENTROID} or kinds == {
+        attr.AT_CENTRE | attr.LINEAR,
+        attr.AT_CENTROID | attr.LINEAR,
+    }:
+        return max(kinds)
+    if len(kinds) != 1:
+        raise program.error(step, "a host cannot interpolate with weights that the shader computes")
+    return kinds.pop()
+
+
+def _interpolated(program: Program, ir: Builder, step: Value, kind: i64) -> Value:
+    slot = program.fn.imm(step)
+    mode: Interpolation = "noperspective" if kind & attr.LINEAR else "smooth"
+    if program.interpolation.setdefault(v.variable_of(slot) - v.GENERIC, mode) != mode:
+        raise program.error(step, "a host cannot interpolate one parameter in different ways")
+    if kind & attr.SAMPLE_POINT != attr.AT_SAMPLE:
+        return ir.build(op.INPUT if kind & attr.SAMPLE_POINT == attr.AT_CENTRE else op.AT_CENTROID, F32, slot)
+    x, y = [ir.fadd(ir.input(v.SAMPLE_POSITION, axis), ir.number(F32, -0.5)) for axis in range(2)]
+    return ir.build(op.AT_OFFSET, F32, slot, ir.vector(x, y))
