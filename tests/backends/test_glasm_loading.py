@@ -200,7 +200,8 @@ def test_every_opcode_that_spirv_takes_is_taken():
         if opcode not in taken and not TEMPLATES[opcode]:
             program = program_of("compute", "%r: u32 = iadd %u, %u")
             program.fn._opcode[program.fn.last(program.fn.entry)] = opcode
-            for emit in (emit_spirv, emit_glasm):
+            is_check = op.flags_of(opcode) & op.JUMPS  # not code, and gone before any back end
+            for emit in (emit_glasm,) if is_check else (emit_spirv, emit_glasm):
                 with pytest.raises(ShaderError, match="no pass has lowered"):
                     emit(program, BindingNumbers(program, None, False))
 

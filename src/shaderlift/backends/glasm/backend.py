@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from librt.strings import StringWriter
+from librt.strings import BytesWriter
 from mypy_extensions import i64
 
 from shaderlift.backends.binding_numbers import BindingNumbers
@@ -14,12 +14,12 @@ from shaderlift.ir import types
 from shaderlift.ir.program import Program
 
 _HEADERS: Final = {
-    "vertex": "!!NVvp5.0\n",
-    "tess_control": "!!NVtcp5.0\n",
-    "tess_eval": "!!NVtep5.0\n",
-    "geometry": "!!NVgp5.0\n",
-    "fragment": "!!NVfp5.0\n",
-    "compute": "!!NVcp5.0\n",
+    "vertex": b"!!NVvp5.0\n",
+    "tess_control": b"!!NVtcp5.0\n",
+    "tess_eval": b"!!NVtep5.0\n",
+    "geometry": b"!!NVgp5.0\n",
+    "fragment": b"!!NVfp5.0\n",
+    "compute": b"!!NVcp5.0\n",
 }
 
 
@@ -31,7 +31,7 @@ def emit_glasm(program: Program, numbers: BindingNumbers) -> str:
     emit_statements(e, program.statements())
     code = e.out.getvalue()
 
-    out = e.out = StringWriter()
+    out = e.out = BytesWriter()
     out.write(_HEADERS[program.stage])
     _require_for_program(e)
     _name_options(e)
@@ -40,8 +40,8 @@ def emit_glasm(program: Program, numbers: BindingNumbers) -> str:
     interface.declare_interface(e)
     _declare_registers(e)
     out.write(code)
-    out.write("END\n")
-    return out.getvalue()
+    out.write(b"END\n")
+    return out.getvalue().decode("ascii")
 
 
 def _settle_group(program: Program) -> None:
@@ -121,8 +121,8 @@ def _declare_registers(e: Emitter) -> None:
     for number in range(e.registers.longs.count):
         e.emit(", D%n", number=number)
     e.emit(";")
-    for statements in e.declarations:
-        e.emit(statements)
+    for template, declared in e.declarations:
+        e.emit(template, number=declared)
     for constant, place in e.loaded_constants.items():
         e.emit("MOV.U64 " if place & LONG else "MOV.U ")
         e.place(place)

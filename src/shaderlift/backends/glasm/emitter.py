@@ -4,7 +4,7 @@ Text comes from templates, in which each `;` ends a line. A template may use the
 and the long ones L and M, which keep nothing from one IR instruction to the next. Its holes are:
 
     %r  the result     %R  the result's whole register     %W  the result's width in bits
-    %n  a number       %t  a piece of text
+    %n  a number       %t  another template                %c  the component in the instruction's slot
 
 and, followed by the index of an operand:
 
@@ -15,15 +15,25 @@ and, followed by the index of an operand:
 
 from typing import Final, final
 
-from librt.strings import StringWriter
+from librt.strings import BytesWriter
 from librt.vecs import append, vec
-from mypy_extensions import i32, i64
+from mypy_extensions import i64
 
 from shaderlift.backends.binding_numbers import BindingNumbers
 from shaderlift.backends.glasm import literals
 from shaderlift.backends.glasm.registers import LONG, NUMBER_SHIFT, PART, WHOLE, Registers, X, is_long
+from shaderlift.backends.glasm.text import HOLE_SHIFT, LENGTH, OPERAND_SHIFT, put, put_decimal, template_of
 from shaderlift.ir.handles import NONE, Value
 from shaderlift.ir.program import Program
+
+# As `put` takes them, the first letter lowest.
+_WIDTH_32: Final = 0x3233
+_WIDTH_64: Final = 0x3436
+
+
+def _suffix(component: i64) -> i64:
+    """A dot, and x, y, z or w."""
+    return ord(".") | (ord("w") + ((component + 1) & 3)) << 8
 
 
 @final
@@ -33,12 +43,12 @@ class Emitter:
         self.fn: Final = program.fn
         self.numbers: Final = numbers
         self.registers: Final = Registers(program.fn, program.statements())
-        self.out = StringWriter()
+        self.out = BytesWriter()
 
         # What the code needs of the header, which is written last.
         self.options: i64 = 0
         self.types: i64 = 0  # a bit for each
-        self.declarations: Final[dict[str, None]] = {}  # an ordered set
+        self.declarations: Final[dict[tuple[str, int], None]] = {}  # an ordered set
         self.loaded_constants: Final[dict[Value, i64]] = {}  # with their places
         self.read_outputs = vec[i64]()  # variables
 
@@ -47,8 +57,8 @@ class Emitter:
         if feature:
             self.program.usage.features.add(feature)
 
-    def declare(self, statements: str) -> None:
-        self.declarations[statements] = None
+    def declare(self, template: str, number: i64 = 0) -> None:
+        self.declarations[template, int(number)] = None
 
     def reads_output(self, variable: i64) -> bool:
         for read in self.read_outputs:
@@ -61,68 +71,68 @@ class Emitter:
             self.read_outputs = append(self.read_outputs, variable)
 
     def emit(self, template: str, value: Value = NONE, number: i64 = 0, text: str = "") -> None:
-        out = self.out
+        out, steps, places = self.out, template_of(template).steps, self.registers.places
         at: i64 = 0
-        end: i64 = len(template)
-        while at < end:
-            letter: i32 = ord(template[at])
-            at += 1
-            if letter == ord("%"):
-                letter = ord(template[at])
-                at += 1
-                if letter == ord("r"):
-                    self.place(self.registers.places[value])
-                elif letter == ord("R"):
-                    self.place(self.registers.places[value] & ~PART | WHOLE)
-                elif letter == ord("n"):
-                    literals.write_decimal(out, number)
-                elif letter == ord("t"):
-                    out.write(text)
-                elif letter == ord("W"):
-                    self._width(value)
-                else:
-                    index: i64 = ord(template[at])
-                    at += 1
-                    self.operand(self.fn.arg(value, index - ord("0")), letter)
-            elif letter == ord(";"):
-                out.append(ord(";"))
-                out.append(ord("\n"))
-                at += 1  # past the space
+        while at < len(steps):
+            step = steps[at + 1]
+            put(out, steps[at], step & LENGTH)
+            at += 2
+            hole = step >> HOLE_SHIFT & 0xFF
+            if not hole:
+                continue
+            if hole == ord("r"):
+                self.place(places[value])
+            elif hole == ord("W"):
+                self._width(value)
+            elif hole == ord("n"):
+                put_decimal(out, number)
+            elif hole == ord("R"):
+                self.place(places[value] & ~PART | WHOLE)
+            elif hole == ord("t"):
+                self.emit(text, value, number)
+            elif hole == ord("c"):
+                put(out, _suffix(self.fn.imm(value) & 3), 2)
+            elif hole == ord("w"):
+                self._width(self.fn.arg(value, step >> OPERAND_SHIFT))
             else:
-                out.append(letter)
+                self.operand(self.fn.arg(value, step >> OPERAND_SHIFT), hole)
 
-    def operand(self, value: Value, form: i32) -> None:
+    def operand(self, value: Value, form: i64) -> None:
         """`form` is the letter of a hole."""
         place = self.registers.places[value]
-        if form == ord("w"):
-            self._width(value)
-        elif place:
+        if place:
             self.place(place)
         else:
             self._constant(value, form)
 
     def place(self, place: i64) -> None:
-        out, part = self.out, place & PART
+        number, part = place >> NUMBER_SHIFT, place & PART
+        letters: i64 = ord("R")
         if place & LONG:
-            out.append(ord("D"))
+            letters = ord("D")
+        length: i64 = 0
+        if number < 10:
+            letters, length = letters | (ord("0") + number) << 8, 2
+        elif number < 100:
+            letters, length = letters | (ord("0") + number // 10) << 8 | (ord("0") + number % 10) << 16, 3
         else:
-            out.append(ord("R"))
-        literals.write_decimal(out, place >> NUMBER_SHIFT)
+            put(self.out, letters, 1)
+            put_decimal(self.out, number)
+            letters = 0
         if part != WHOLE:
-            self.component(part - X)
+            letters, length = letters | _suffix(part - X) << 8 * length, length + 2
+        put(self.out, letters, length)
 
     def component(self, index: i64) -> None:
-        self.out.append(ord("."))
-        self.out.append(i32(ord("w") + ((index + 1) & 3)))
+        put(self.out, _suffix(index), 2)
 
     def _width(self, value: Value) -> None:
         if is_long(self.fn.type(value)):
-            self.out.write("64")
+            put(self.out, _WIDTH_64, 2)
         else:
-            self.out.append(ord("3"))
-            self.out.append(ord("2"))
+            put(self.out, _WIDTH_32, 2)
 
-    def _constant(self, value: Value, form: i32) -> None:
+    def _constant(self, value: Value, form: i64) -> None:
         fn = self.fn
         while fn.arg_count(value):  # a view
             value = fn.arg(value, 0)

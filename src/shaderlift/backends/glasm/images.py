@@ -69,7 +69,7 @@ def _modifiers(e: Emitter, value: Value, kind: str) -> None:
 def _keep_residency(e: Emitter, value: Value) -> None:
     """The next sparse access overwrites the condition code, so each has a register of its own."""
     if e.fn.imm(value) & attr.SPARSE:
-        e.declare(f"TEMP resident{value};")
+        e.declare("TEMP resident%n;", value)
         e.emit("MOV.S resident%n.x, 0; IF RESIDENT; MOV.S resident%n.x, -1; ENDIF;", number=value)
 
 

@@ -13,7 +13,7 @@ from shaderlift.backends.glasm.emitter import Emitter
 from shaderlift.ir import opcodes as op
 from shaderlift.ir import types
 from shaderlift.ir import variables as v
-from shaderlift.ir.handles import Value
+from shaderlift.ir.handles import NONE, Value
 
 # What holds an invocation's own attributes.
 OWNERS: Final = {
@@ -25,51 +25,47 @@ OWNERS: Final = {
     "compute": "invocation",
 }
 _INPUTS: Final = {
-    v.CLIP_DISTANCE: "fragment.clip[%n]",
-    v.LAYER: "fragment.layer",
-    v.VIEWPORT: "fragment.viewport",
-    v.PRIMITIVE: "primitive.id",
-    v.VERTEX: "vertex.id",
-    v.INSTANCE: "vertex.instance",
-    v.INVOCATION: "primitive.invocation",
-    v.PATCH_VERTICES: "primitive.vertexcount",
-    v.TESS_COORD: "vertex.tesscoord",
-    v.TESS_OUTER: "primitive.tessouter[%n]",
-    v.TESS_INNER: "primitive.tessinner[%n]",
-    v.FRAG_COORD: "fragment.position",
-    v.POINT_COORD: "fragment.pointcoord",
-    v.SAMPLE: "fragment.sampleid",
-    v.SAMPLE_POSITION: "sample_positions[T.x]",
-    v.SAMPLE_MASK: "fragment.samplemask",
-    v.LOCAL_ID: "invocation.localid",
-    v.LOCAL_INDEX: "invocation.localindex",
-    v.GROUP_ID: "invocation.groupid",
-    v.GROUP_SIZE: "invocation.groupsize",
-    v.HOST_LANE: "%t.threadid",
+    v.CLIP_DISTANCE: "fragment.clip[%n].x",
+    v.LAYER: "fragment.layer.x",
+    v.VIEWPORT: "fragment.viewport.x",
+    v.PRIMITIVE: "primitive.id.x",
+    v.VERTEX: "vertex.id.x",
+    v.INSTANCE: "vertex.instance.x",
+    v.INVOCATION: "primitive.invocation.x",
+    v.PATCH_VERTICES: "primitive.vertexcount.x",
+    v.TESS_COORD: "vertex.tesscoord%c",
+    v.TESS_OUTER: "primitive.tessouter[%n].x",
+    v.TESS_INNER: "primitive.tessinner[%n].x",
+    v.FRAG_COORD: "fragment.position%c",
+    v.POINT_COORD: "fragment.pointcoord%c",
+    v.SAMPLE: "fragment.sampleid.x",
+    v.SAMPLE_POSITION: "sample_positions[T.x]%c",
+    v.SAMPLE_MASK: "fragment.samplemask.x",
+    v.LOCAL_ID: "invocation.localid%c",
+    v.LOCAL_INDEX: "invocation.localindex.x",
+    v.GROUP_ID: "invocation.groupid%c",
+    v.GROUP_SIZE: "invocation.groupsize%c",
 }
 _OUTPUTS: Final = {
-    v.POSITION: "position",
-    v.POINT_SIZE: "pointsize",
-    v.CLIP_DISTANCE: "clip[%n]",
-    v.LAYER: "layer",
-    v.VIEWPORT: "viewport",
-    v.VIEWPORT_MASK: "viewportmask[0]",
-    v.PRIMITIVE: "primid",
-    v.TESS_OUTER: "patch.tessouter[%n]",
-    v.TESS_INNER: "patch.tessinner[%n]",
-    v.SAMPLE_MASK: "samplemask",
-    v.DEPTH: "depth",
+    v.POSITION: "position%c",
+    v.POINT_SIZE: "pointsize.x",
+    v.CLIP_DISTANCE: "clip[%n].x",
+    v.LAYER: "layer.x",
+    v.VIEWPORT: "viewport.x",
+    v.VIEWPORT_MASK: "viewportmask[0].x",
+    v.PRIMITIVE: "primid.x",
+    v.TESS_OUTER: "patch.tessouter[%n].x",
+    v.TESS_INNER: "patch.tessinner[%n].x",
+    v.SAMPLE_MASK: "samplemask.x",
+    v.DEPTH: "depth.z",
 }
 # The driver clamps the point size in every stage, so between stages it travels in an unused result.
-_UNCLAMPED_SIZE: Final = "fogcoord"
+_UNCLAMPED_SIZE: Final = "fogcoord.x"
 _QUALIFIERS: Final = {"smooth": "", "flat": "FLAT ", "noperspective": "NOPERSPECTIVE "}
 # All are declared: the driver draws garbage to a target that a program does not know of.
-_COLOURS: Final = "".join([f"OUTPUT color{target} = result.color[{target}];\n" for target in range(8)])
-
-
-def _is_array(variable: i64) -> bool:
-    """Of scalars, each of which is a binding of its own."""
-    return variable == v.CLIP_DISTANCE or variable == v.TESS_OUTER or variable == v.TESS_INNER
+_COLOURS: Final = "".join(
+    [f"OUTPUT color{target} = result.color[{target}];\n" for target in range(8)]
+).encode()
 
 
 def _number(slot: i64) -> i64:
@@ -78,17 +74,11 @@ def _number(slot: i64) -> i64:
     return v.component_of(slot) if v.is_builtin(variable) else variable % v.LOCATIONS
 
 
-def _component(slot: i64) -> i64:
-    if _is_array(v.variable_of(slot)):
-        return 0
-    return v.component_of(slot)
-
-
 def _output_name(variable: i64) -> str:
     """A vertex's attributes have the names of the results that gave them."""
     if v.is_builtin(variable):
         return _OUTPUTS[variable]
-    return "attrib[%n]" if variable < v.PATCH else "patch.attrib[%n]"
+    return "attrib[%n]%c" if variable < v.PATCH else "patch.attrib[%n]%c"
 
 
 def _copy_of(slot: i64) -> i64:
@@ -117,10 +107,9 @@ def declare_interface(e: Emitter) -> None:
 
 def declare_passthrough(e: Emitter, handed_on: list[int]) -> None:
     for variable in handed_on:
-        for component in range(v.LENGTHS[variable] if _is_array(variable) else 1):
-            e.emit("PASSTHROUGH result.")
-            e.emit(_output_name(variable), number=_number(v.slot(variable, component)))
-            e.emit(";")
+        name = _output_name(variable).removesuffix("%c").removesuffix(".x")
+        for component in range(v.LENGTHS[variable] if variable == v.CLIP_DISTANCE else 1):
+            e.emit("PASSTHROUGH result.%t;", NONE, _number(v.slot(variable, component)), name)
 
 
 def emit_interface(e: Emitter, value: Value) -> None:
@@ -132,25 +121,21 @@ def emit_interface(e: Emitter, value: Value) -> None:
         e.emit(
             "IPAC.F T, in%n;" if opcode == op.AT_CENTROID else "IPAO.F T, in%n, %f0;", value, _number(slot)
         )
-        e.emit("MOV.F %r, T", value)
-        _finish(e, v.component_of(slot))
+        e.emit("MOV.F %r, T%c;", value)
     elif opcode == op.OUTPUT and e.program.stage == "tess_control":
         _read_patch_output(e, value, slot)
     elif opcode == op.OUTPUT:
-        e.declare(f"TEMP O{_copy_of(slot)};")
-        e.emit("MOV.U %r, O%n", value, _copy_of(slot))
-        _finish(e, slot & 3)
+        e.declare("TEMP O%n;", _copy_of(slot))
+        e.emit("MOV.U %r, O%n%c;", value, _copy_of(slot))
     elif fn.arg(value, 0):
-        _read_vertex(e, value, slot, "in")
+        _read_vertex(e, value, slot, False)
     elif v.variable_of(slot) == v.FRONT_FACING:
         e.emit("SGT.S %r, fragment.facing.x, 0;", value)
+    elif v.variable_of(slot) == v.HOST_LANE:
+        e.require(options.THREAD_GROUP)
+        e.emit("MOV.U %r, %t.threadid.x;", value, text=OWNERS[e.program.stage])
     else:
         _read_input(e, value, slot)
-
-
-def _finish(e: Emitter, component: i64) -> None:
-    e.component(component)
-    e.emit(";")
 
 
 def _is_float(e: Emitter, variable: i64, output: bool) -> bool:
@@ -160,48 +145,45 @@ def _is_float(e: Emitter, variable: i64, output: bool) -> bool:
 
 
 def _read_input(e: Emitter, value: Value, slot: i64) -> None:
-    variable, stage = v.variable_of(slot), e.program.stage
+    variable = v.variable_of(slot)
     if variable == v.SAMPLE_POSITION:
         e.declare("PARAM sample_positions[] = {state.multisample.positions[0..31]};")
         e.emit("MOV.U T.x, fragment.sampleid.x;")
     elif variable == v.LAYER or variable == v.VIEWPORT:
         e.require(options.FRAGMENT_ROUTING)
-    elif variable == v.HOST_LANE:
-        e.require(options.THREAD_GROUP)
-    e.emit("MOV.F %r, " if _is_float(e, variable, False) else "MOV.U %r, ", value)
     if v.is_builtin(variable):
-        e.emit(_INPUTS[variable], value, _number(slot), OWNERS[stage])
+        name = _INPUTS[variable]
     elif variable >= v.PATCH:
-        e.emit("primitive.patch.attrib[%n]", number=_number(slot))
+        name = "primitive.patch.attrib[%n]%c"
     else:
-        e.emit("in%n" if stage == "fragment" else "vertex.attrib[%n]", number=variable)
-    _finish(e, _component(slot))
+        name = "in%n%c" if e.program.stage == "fragment" else "vertex.attrib[%n]%c"
+    e.emit("MOV.F %r, %t;" if _is_float(e, variable, False) else "MOV.U %r, %t;", value, _number(slot), name)
 
 
-def _read_vertex(e: Emitter, value: Value, slot: i64, side: str) -> None:
+def _read_vertex(e: Emitter, value: Value, slot: i64, output: bool) -> None:
     """A binding takes only a constant vertex; a declared attribute takes any."""
-    variable, vertex = v.variable_of(slot), e.fn.arg(value, 0)
+    variable, number = v.variable_of(slot), _number(slot)
     name = _UNCLAMPED_SIZE if variable == v.POINT_SIZE else _output_name(variable)
-    if e.fn.is_constant(vertex):
-        e.emit("MOV.F %r, vertex.out[%u0]." if side == "out" else "MOV.F %r, vertex[%u0].", value)
-        e.emit(name, number=_number(slot))
-    else:
-        name = name.replace("%n", str(_number(slot)))
-        alias = f"{side}_{name.replace('[', '').replace(']', '')}"
-        e.declare(f"ATTRIB {alias} = {'vertex.out' if side == 'out' else 'vertex'}.{name};")
-        e.emit("MOV.F %r, %t[%x0]", value, text=alias)
-    _finish(e, _component(slot))
+    if e.fn.is_constant(e.fn.arg(value, 0)):
+        template = "MOV.F %r, vertex.out[%u0].%t;" if output else "MOV.F %r, vertex[%u0].%t;"
+        e.emit(template, value, number, name)
+        return
+    binding, component = name[:-2], name[-2:]
+    alias = ("out_" if output else "in_") + binding.replace("[%n]", "%n")
+    e.declare(
+        f"ATTRIB {alias} = {'vertex.out' if output else 'vertex'}.{binding};", number if "%n" in alias else 0
+    )
+    e.emit(f"MOV.F %r, {alias}[%x0]{component};", value, number)
 
 
 def _read_patch_output(e: Emitter, value: Value, slot: i64) -> None:
     variable = v.variable_of(slot)
     if e.fn.arg(value, 0):
-        _read_vertex(e, value, slot, "out")
+        _read_vertex(e, value, slot, True)
     else:
         name = _output_name(variable)
-        e.emit("MOV.F %r, primitive.out.", value)
-        e.emit(name.removeprefix("patch.") if v.is_builtin(variable) else name, number=_number(slot))
-        _finish(e, _component(slot))
+        name = name.removeprefix("patch.") if v.is_builtin(variable) else name
+        e.emit("MOV.F %r, primitive.out.%t;", value, _number(slot), name)
     # The driver moves a plain copy past later writes of the output. It cannot see that this changes nothing.
     e.emit("SHR.U T.x, primitive.vertexcount.x, 8; XOR.U %r, %r, T.x;", value)
 
@@ -209,25 +191,20 @@ def _read_patch_output(e: Emitter, value: Value, slot: i64) -> None:
 def _set_output(e: Emitter, value: Value, slot: i64) -> None:
     variable = v.variable_of(slot)
     is_float = _is_float(e, variable, True)
-    e.emit("MOV.F " if is_float else "MOV.U ")
     if variable < v.PATCH and e.program.stage == "fragment":
-        e.emit("color%n", number=variable)
+        e.emit("MOV.F color%n%c, %f0;" if is_float else "MOV.U color%n%c, %u0;", value, variable)
     else:
-        e.emit("result.")
-        e.emit(_output_name(variable), number=_number(slot))
-    e.component(i64(2) if variable == v.DEPTH else _component(slot))
-    e.emit(", %f0;" if is_float else ", %u0;", value)
+        template = "MOV.F result.%t, %f0;" if is_float else "MOV.U result.%t, %u0;"
+        e.emit(template, value, _number(slot), _output_name(variable))
 
     if variable == v.LAYER or variable == v.VIEWPORT or variable == v.VIEWPORT_MASK:
         _require_routing(e, variable)
     elif variable == v.POINT_SIZE:
         if e.program.stage == "tess_control" or not e.program.runtime.last_before_raster:
-            e.emit("MOV.F result.%t.x, %f0;", value, text=_UNCLAMPED_SIZE)
+            e.emit("MOV.F result.%t, %f0;", value, text=_UNCLAMPED_SIZE)
     if e.reads_output(variable):
-        e.declare(f"TEMP O{_copy_of(slot)};")
-        e.emit("MOV.U O%n", number=_copy_of(slot))
-        e.component(slot & 3)
-        e.emit(", %u0;", value)
+        e.declare("TEMP O%n;", _copy_of(slot))
+        e.emit("MOV.U O%n%c, %u0;", value, _copy_of(slot))
 
 
 def _require_routing(e: Emitter, variable: i64) -> None:

@@ -69,8 +69,13 @@ def declare_memory(e: Emitter) -> None:
 
 
 def load_constant(e: Emitter, value: Value) -> None:
+    fn = e.fn
+    binding, offset = e.numbers.banks[fn.imm(value)], fn.arg(value, 0)
+    if fn.is_constant(offset) and fn.imm(offset) < BANK_BYTES and not fn.imm(offset) & 3:
+        e.emit("LDC.U32 %r, c%n[%u0];", value, binding)
+        return
     index = _index(e, value, 4, BANK_BYTES)
-    e.emit("LDC.U32 %r, c%n", value, e.numbers.banks[e.fn.imm(value)])
+    e.emit("LDC.U32 %r, c%n", value, binding)
     _subscript(e, value, index, 4)
 
 
