@@ -10,6 +10,7 @@ from shaderlift.ir import variables as v
 NO_SLOT: Final = -1
 FIRST_PATCH: Final = 0x20
 FIRST_GENERIC: Final = 0x80
+BACK_COLOURS: Final = 0x2A0
 SPACE_BYTES: Final = 0x400
 
 # The fixed-function varyings have no place on a modern host. They take the last locations, downward:

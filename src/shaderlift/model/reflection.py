@@ -70,6 +70,10 @@ class Texture:
     """For GCN, an image descriptor, which gives the view its first level, first layer and swizzle."""
     sampler: Source | None = None
     """For Maxwell, a second word, to be ORed into the handle. For GCN, a sampler descriptor."""
+    handle_mask: int = 0xFFFF_FFFF
+    sampler_shift: int = 0
+    sampler_mask: int = 0xFFFF_FFFF
+    """Maxwell's two words make `handle & handle_mask | sampler << sampler_shift & sampler_mask`."""
     sampler_words: tuple[int, ...] | None = None
     """A GCN sampler descriptor that the code builds."""
     count: int = 1

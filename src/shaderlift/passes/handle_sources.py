@@ -10,6 +10,7 @@ from shaderlift.ir.handles import NONE, Block, Value
 from shaderlift.ir.known_bits import possible_bits
 from shaderlift.ir.program import BANK_BYTES
 
+_WHOLE: Final = 0xFFFF_FFFF
 _IMAGE_BITS: Final = 0xF_FFFF  # the rest of a handle is the sampler
 _NO_JOIN: Final = 1 << 30  # after every block's position
 
@@ -24,6 +25,9 @@ class HandleSource(NamedTuple):
     displacement: Value = NONE
     stride: int = 4
     length: int = 1
+    handle_mask: int = _WHOLE
+    sampler_shift: int = 0
+    sampler_mask: int = _WHOLE
     merged: bool = False
     """It reaches its use through a phi, where `displacement` may be stale or never computed."""
 
@@ -100,19 +104,52 @@ def _known_truth(fn: Function, condition: Value, block: Block) -> bool | None:
 
 def _pairs(fn: Function, union: Value, block: Block, join: int) -> list[HandleSource]:
     """Every image word with every sampler word that may be ORed into it."""
-    halves: list[list[HandleSource]] = [[], []]
-    for side in range(2):
-        for origin, _ in _origins(fn, fn.arg(union, side), block, join, True):
-            word = _word(fn, origin)
-            if word is None or word.displacement:
-                return []
-            if word not in halves[side]:
-                halves[side].append(word)
+    first, second = _part(fn, fn.arg(union, 0)), _part(fn, fn.arg(union, 1))
+    image, sampler = (second, first) if first.lowest_bit() > second.lowest_bit() else (first, second)
+    if image.shift:
+        return []
     return [
-        HandleSource(image.bank, image.offset, sampler.bank, sampler.offset)
-        for image in halves[0]
-        for sampler in halves[1]
+        one._replace(
+            sampler_bank=other.bank,
+            sampler_offset=other.offset,
+            handle_mask=image.mask,
+            sampler_shift=sampler.shift,
+            sampler_mask=sampler.mask,
+        )
+        for one in _plain_words(fn, image.word, block, join)
+        for other in _plain_words(fn, sampler.word, block, join)
     ]
+
+
+class _Part(NamedTuple):
+    """`word << shift & mask`"""
+
+    word: Value
+    shift: int
+    mask: int
+
+    def lowest_bit(self) -> int:
+        return max(1 << self.shift, self.mask & -self.mask)
+
+
+def _part(fn: Function, value: Value) -> _Part:
+    shift, mask = 0, _WHOLE
+    if _has_constant(fn, value, op.AND):
+        value, mask = fn.arg(value, 0), int(fn.imm(fn.arg(value, 1)))
+    if _has_constant(fn, value, op.SHL):
+        value, shift = fn.arg(value, 0), int(fn.imm(fn.arg(value, 1)))
+    return _Part(value, shift, mask)
+
+
+def _plain_words(fn: Function, value: Value, block: Block, join: int) -> list[HandleSource]:
+    words: list[HandleSource] = []
+    for origin, _ in _origins(fn, value, block, join, True):
+        word = _word(fn, origin)
+        if word is None or word.displacement:
+            return []
+        if word not in words:
+            words.append(word)
+    return words
 
 
 def _word(fn: Function, value: Value) -> HandleSource | None:

@@ -57,7 +57,8 @@ def find_views(wanted: Texture | Image, state: GuestState, job: Job) -> list[Vie
 def _by_handle(wanted: Texture | Image, skip: int, state: GuestState, job: Job) -> View:
     handle = state.word(wanted.handle, skip)
     if isinstance(wanted, Texture) and wanted.sampler:
-        handle |= state.word(wanted.sampler)
+        sampler = state.word(wanted.sampler) << wanted.sampler_shift & wanted.sampler_mask
+        handle = handle & wanted.handle_mask | sampler
     for name, texture in job.textures.items():
         if texture.handle == handle:
             return _whole(name, texture, wanted)

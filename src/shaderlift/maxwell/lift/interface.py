@@ -24,6 +24,8 @@ def slot_at(m: Machine, address: i64, output: bool) -> i64:
     if slot == attributes.NO_SLOT:
         raise m.refusal(f"there is no attribute at {int(address):#x}")
     variable = v.variable_of(slot)
+    if not patch and address & -32 == attributes.BACK_COLOURS:
+        m.program.assume("two-sided lighting is off, so back faces get the front colours")
     if not patch and not v.is_builtin(variable):
         first = address - 4 * v.component_of(slot)
         if m.attribute_addresses.setdefault(2 * variable + (1 if output else 0), first) != first:

@@ -78,9 +78,7 @@ def sust(m: Machine) -> None:
 def suatom(m: Machine) -> None:
     if memory.is_long_atomic(m):
         raise m.refusal("64-bit atomics on images are not supported")
-    if not m.flag(f.RAW):
-        m.program.assume("an image that .P atomics work on holds unsigned 32-bit integers")
-    operation, imm = memory.atomic_operation(m), _imm(m, 4)
+    operation, imm = memory.atomic_operation(m), _imm(m, 4 if m.flag(f.RAW) else 0)
     returns = m.encoding.has(f.RB)
     first = m.get(f.RB if returns else f.RD)
     value, expected = m.register(first), NONE
