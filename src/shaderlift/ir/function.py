@@ -31,6 +31,7 @@ class BasicBlock:
         self.not_taken = NO_BLOCK
         self.predecessors = vec[Block]()
         self.reconverges = False  # the guest's lanes wait for each other here
+        self.finite = False  # it heads a loop that a pass made, which no loop limit may cut short
 
         # Set by `cfg.normalise`.
         self.position: i64 = -1
@@ -66,6 +67,7 @@ class Function:
 
         self.blocks = [BasicBlock(), BasicBlock()]
         self.entry = Block(1)
+        self.blocks[1].position = 0
         self.order = vec[Block]([Block(1)])
         self.syntax: Syntax | None = None  # once it is structured
         self.families: i64 = 0  # flags of every opcode that was ever used
@@ -393,6 +395,7 @@ class Function:
         new.predecessors, old.predecessors = old.predecessors, vec[Block]()
         new.first_phi, old.first_phi = old.first_phi, NONE
         new.reconverges, old.reconverges = old.reconverges, False
+        new.finite, old.finite = old.finite, False
         new.tree_start, new.tree_end = old.tree_start, old.tree_end
         for predecessor in new.predecessors:
             self.retarget(predecessor, block, head)

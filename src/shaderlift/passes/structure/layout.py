@@ -182,7 +182,8 @@ class Layout:
 
     def _leave(self, kind: i64) -> None:
         if kind == syntax.REPEAT and self._escapes is not None and self._escapes.limit:
-            self._escape(self._escapes, True)
+            if not self._fn.blocks[self._open_loops[-1].header].finite:
+                self._escape(self._escapes, True)
         block = self._single_block()
         if kind == syntax.REPEAT:
             self._connect(self._open_loops[-1].header)
