@@ -21,6 +21,7 @@ from shaderlift.model import ShaderError
 
 _RZ: Final = 255
 _PT: Final = 7
+_WORD_SIZE: Final = 4  # as LDC's size
 _LOOK_BACK: Final = 96  # instructions
 _LESS: Final = 1
 _LESS_EQUAL: Final = 3
@@ -45,6 +46,8 @@ def _aim(code: Code, encoding: Encoding, address: int, amount: int) -> int:
 
 
 def _table_word(guest: Guest, bank: int, offset: int, address: int) -> int:
+    if not 0 <= offset < BANK_BYTES:
+        raise ShaderError("the target's table lies outside its bank", address=address)
     word = guest.constant(bank, offset)
     if word is None:
         raise ShaderError(
@@ -94,7 +97,7 @@ class JumpTables:
     def __init__(self, program: Program, code: Code) -> None:
         self._program: Final = program
         self._code: Final = code
-        everything = [found for address in range(0, code.size, 8) if (found := self._at(address))]
+        everything = self._everything()
         self._labels: Final = {
             instruction_at(one.address + 8 + one.get(f.TARGET))
             for one in everything
@@ -115,7 +118,7 @@ class JumpTables:
         if table is None:
             raise ShaderError("the target does not come from a table in a constant bank", address=address)
         targets: dict[int, int] = {}
-        for index in range(table.entries or self._room(table)):
+        for index in range(table.entries or max(self._room(table), 1)):
             value = _table_word(self._program.guest, table.bank, table.offset + 4 * index, address)
             target = _aim(self._code, branch.encoding, address, value + bias)
             if (
@@ -128,6 +131,19 @@ class JumpTables:
         if not table.entries:
             self._program.assume(f"the jump table of the branch at {address:#x} ends where its addresses do")
         return sorted(targets.items())
+
+    def _everything(self) -> list[_Instruction]:
+        """Code in live memory has no size. It ends in a branch to itself, or at what is no instruction."""
+        if self._code.size >= 0:
+            return [found for address in range(0, self._code.size, 8) if (found := self._at(address))]
+        everything: list[_Instruction] = []
+        address = 0
+        while found := self._at(instruction_at(address)):
+            if found.plain("BRA") and found.get(f.CONDITION) == 15 and found.get(f.TARGET) == -8:
+                break
+            everything.append(found)
+            address = found.address + 8
+        return everything
 
     def _room(self, table: _Table) -> int:
         """Entries up to the next table."""
@@ -163,7 +179,7 @@ class JumpTables:
         path, load = self._before(branch), branch
         if not branch.encoding.has(f.BANK):
             at = _definition(path, branch.get(f.RA))
-            if at == len(path) or path[at].encoding.mnemonic != "LDC":
+            if at == len(path) or not _loads_for(path, at, branch):
                 return None
             path, load = path[at + 1 :], path[at]
         if load.get(f.RA) == _RZ:
@@ -179,6 +195,18 @@ class JumpTables:
 def _definition(path: list[_Instruction], register: int, start: int = 0) -> int:
     """The index of the latest instruction from `start` on that may write a register, or the path's length."""
     return next((at for at in range(start, len(path)) if path[at].may_write(register)), len(path))
+
+
+def _loads_for(path: list[_Instruction], at: int, branch: _Instruction) -> bool:
+    """Whether `path[at]` loads one word of one bank whenever the branch is taken."""
+    load = path[at]
+    if load.encoding.mnemonic != "LDC" or load.get(f.SIZE) != _WORD_SIZE or load.get(f.MODE):
+        return False
+    predicate, negated = load.get(f.GUARD), load.get(f.GUARD_NOT)
+    if predicate == _PT:
+        return not negated
+    changes = any(roles.may_write_predicate(one.encoding, one.word, predicate) for one in path[:at])
+    return (predicate, negated) == (branch.get(f.GUARD), branch.get(f.GUARD_NOT)) and not changes
 
 
 def _highest(path: list[_Instruction], start: int, register: int) -> int:
