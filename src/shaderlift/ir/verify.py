@@ -95,7 +95,10 @@ def _sizes_agree(fn: Function, value: Value, args: list[Value]) -> bool:
     if opcode in (op.PACK, op.LOW, op.HIGH):
         return types.width_of(result if opcode == op.PACK else source) == 64
     if opcode == op.VECTOR:
-        return result == types.vector_of(source, len(args))
+        has_gap = not fn.arg(value, len(args) - 1)
+        return (
+            source in (types.U32, types.F32) and result == types.vector_of(source, len(args)) and not has_gap
+        )
     if opcode == op.EXTRACT:
         return result == types.element_of(source) and fn.imm(value) < types.length_of(source)
     return True
@@ -121,6 +124,17 @@ def _check_dominance(fn: Function, value: Value, places: dict[Value, int]) -> No
             _reject(fn, value, f"uses operand {index} where it is not defined on every path")
 
 
+def _nests(kind: int, closers: list[int]) -> bool:
+    """Whether a statement can stand in the open constructs, which it updates."""
+    if kind in (syntax.IF, syntax.UNLESS, syntax.LOOP):
+        closers.append(syntax.END_LOOP if kind == syntax.LOOP else syntax.END_IF)
+    elif kind in (syntax.END_IF, syntax.END_LOOP):
+        return bool(closers) and closers.pop() == kind
+    elif kind == syntax.ELSE:
+        return closers[-1:] == [syntax.END_IF]
+    return kind not in (syntax.BREAK, syntax.REPEAT) or syntax.END_LOOP in closers
+
+
 def _check_structure(fn: Function, structure: syntax.Syntax) -> None:
     """Walks the statements as a machine would, and compares the edges that it takes with the graph's."""
     listed = [b for kind, b in zip(structure.kinds, structure.blocks, strict=True) if kind == syntax.BLOCK]
@@ -131,10 +145,10 @@ def _check_structure(fn: Function, structure: syntax.Syntax) -> None:
     ifs: list[list[Block]] = []  # for each open `if`, the same for its other arm
     loops: list[tuple[Block, list[Block]]] = []  # header, and the blocks that break
     swapped: set[Block] = set()
+    closers: list[int] = []  # what must end each open construct
     last = NO_BLOCK
     for kind, block in zip(structure.kinds, structure.blocks, strict=True):
-        closes_if, in_loop = kind in (syntax.ELSE, syntax.END_IF), syntax.END_LOOP <= kind <= syntax.REPEAT
-        if (closes_if and not ifs) or (in_loop and not loops) or (kind == syntax.END_LOOP and running):
+        if not _nests(kind, closers) or (kind == syntax.END_LOOP and running):
             _fail(fn, last, f"{syntax.NAMES[kind].upper()} is out of place")
         if kind == syntax.BLOCK:
             for source in running:
