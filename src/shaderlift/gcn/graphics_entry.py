@@ -31,7 +31,11 @@ def set_up_vertex(m: Machine) -> None:
     m.set_variable(o.VGPR + 3, instance)
     for number in range(2):
         rate = m.program.shader.registers.get(f"VGT_INSTANCE_STEP_RATE_{number}")
-        m.set_variable(o.VGPR + 1 + number, _divided(m.ir, instance, rate) if rate else m.unknown(U32))
+        m.set_variable(o.VGPR + 1 + number, _divided(m.ir, instance, rate) if rate else _withheld(m))
+
+
+def _withheld(m: Machine) -> Value:
+    return m.ir.build(op.WEIGHT, F32, attr.WITHHELD)
 
 
 def _divided(ir: Builder, number: Value, divisor: int) -> Value:
@@ -65,7 +69,7 @@ def is_covered(m: Machine) -> Value:
 def _pixel_input(m: Machine, bit: i64, part: i64) -> Value:
     ir = m.ir
     if bit in (_PULL_MODEL, _STIPPLE):
-        return m.unknown(F32)
+        return _withheld(m)
     if bit < _STIPPLE:
         return ir.build(op.WEIGHT, F32, bit | attr.SECOND_WEIGHT * part)
     if bit < _CLIP_W:

@@ -99,6 +99,7 @@ LEVEL_ZERO: Final = 1 << 21
 AT_SAMPLE: Final = 0
 AT_CENTRE: Final = 1
 AT_CENTROID: Final = 2
+WITHHELD: Final = 3  # some other input that a host does not give
 SAMPLE_POINT: Final = 3
 LINEAR: Final = 4
 SECOND_WEIGHT: Final = 8
@@ -207,7 +208,7 @@ OF_DESCRIBED_IMAGES: Final = (
     ),
 )
 OF_WEIGHTS: Final = (
-    _spelled("at", 0, 2, "sample centre centroid"),
+    _spelled("at", 0, 2, "sample centre centroid withheld"),
     Attribute("linear", 2, 1),
     Attribute("second", 3, 1),
 )

@@ -40,6 +40,7 @@ Pass = Callable[[Program], None]
 
 PASSES: Final[tuple[Pass, ...]] = (
     simplify,
+    resolve_weights,
     # Spills. The stack pointer may be one, and the register that holds them may go to the stack.
     eliminate_readlanes,
     find_scratch,
@@ -57,7 +58,6 @@ PASSES: Final[tuple[Pass, ...]] = (
     bind_tables,
     lower_texel_offsets,
     # The pipeline's state.
-    resolve_weights,
     settle_coverage,
     lower_interface,
     expand_passthrough,

@@ -17,6 +17,7 @@ from shaderlift.ir.handles import Value
 from shaderlift.ir.program import Program
 from shaderlift.ir.types import F32
 from shaderlift.model.names import Interpolation
+from shaderlift.passes.simplify import simplify
 
 _KIND: Final = attr.SAMPLE_POINT | attr.LINEAR
 
@@ -33,14 +34,37 @@ def resolve_weights(program: Program) -> None:
     }
     kinds = {step: _kind(program, step) for step in steps if fn.arg(step, 1) or step in finished}
     ir = Builder(fn)
-    for value in found:
-        ir.at(value)
+    for step in steps:
+        ir.at(step)
         fn.replace(
-            value,
-            _interpolated(program, ir, value, kinds[value])
-            if value in kinds
-            else ir.build(op.UNKNOWN, F32, 0),
+            step,
+            _interpolated(program, ir, step, kinds[step]) if step in kinds else ir.build(op.UNKNOWN, F32, 0),
         )
+    for user in fn.instructions():
+        if fn.opcode(user) != op.BITCAST:
+            _withhold_operands(fn, user)
+    for value in found:
+        if fn.opcode(value) == op.WEIGHT:
+            fn.replace(value, fn.undefined(F32))
+    simplify(program)
+
+
+def _is_weight(fn: Function, value: Value) -> bool:
+    return fn.opcode(fn.arg(value, 0) if fn.opcode(value) == op.BITCAST else value) == op.WEIGHT
+
+
+def _withhold_operands(fn: Function, user: Value) -> None:
+    """A weight that merges with something else is only left over, in lanes that have not been written."""
+    opcode, count = fn.opcode(user), fn.arg_count(user)
+    if opcode == op.PHI or (
+        opcode == op.SELECT and _is_weight(fn, fn.arg(user, 1)) != _is_weight(fn, fn.arg(user, 2))
+    ):
+        return
+    for index in range(count):
+        if _is_weight(fn, fn.arg(user, index)):
+            unknown = fn.create(op.UNKNOWN, fn.type(fn.arg(user, index)), 0, 0, fn.address(user))
+            fn.insert(unknown, fn.block_of(user), user)
+            fn.set_arg(user, index, unknown)
 
 
 def _sources(fn: Function, value: Value, opcode: i64) -> list[Value]:
@@ -68,7 +92,7 @@ def _kind(program: Program, step: Value) -> int:
         attr.AT_CENTROID | attr.LINEAR,
     }:
         return max(kinds)
-    if len(kinds) != 1:
+    if len(kinds) != 1 or attr.WITHHELD in kinds:
         raise program.error(step, "a host cannot interpolate with weights that the shader computes")
     return kinds.pop()
 
