@@ -31,10 +31,8 @@ _RESTORE: dict[str, Any] = {
     "interpolation": lambda modes: {int(location): mode for location, mode in modes.items()},
     "buffers": lambda rows: [Buffer(*row) for row in rows],
     "tables": lambda rows: [Buffer(*row) for row in rows],
-    "textures": lambda rows: [
-        Texture(*[tuple(x) if isinstance(x, list) else x for x in row]) for row in rows
-    ],
-    "images": lambda rows: [Texture(*row) for row in rows],
+    "textures": lambda rows: [_texture(row) for row in rows],
+    "images": lambda rows: [_texture(row) for row in rows],
     "parameters": lambda rows: [tuple(row) for row in rows],
 }
 
@@ -54,6 +52,11 @@ def parse_program(text: str) -> Program:
     parser.finish()
     verify(program.fn)
     return program
+
+
+def _texture(row: list[Any]) -> Texture:
+    fields: list[Any] = [tuple(field) if isinstance(field, list) else field for field in row]
+    return Texture(*fields)
 
 
 def _start(line: str) -> Program:
