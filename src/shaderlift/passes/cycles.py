@@ -14,7 +14,7 @@ class Cycles:
         self._fn: Final = fn
         self._innermost = vec[Block]([NO_BLOCK] * fn.block_count())
         self._outer = vec[Block]([NO_BLOCK] * fn.block_count())
-        self._members: Final[dict[int, list[Block]]] = {}
+        self._members: Final[dict[Block, list[Block]]] = {}
         for block in fn.order:
             predecessors = fn.predecessors(block)
             if len(predecessors) and fn.position(predecessors[-1]) >= fn.position(block):

@@ -59,7 +59,7 @@ class _Tracer:
         self._uniformity: Final = Uniformity(fn)
         self._scalars: Final = IntMap()  # by register and lane
         self._phis = vec[Value]()  # those of single lanes; until `finish`, imm is the register and lane
-        self._users: Final[dict[int, list[Value]]] = {}  # the phis that have a value as an operand
+        self._users: Final[dict[Value, list[Value]]] = {}  # the phis that have a value as an operand
 
     def scalar_of(self, read: Value) -> Value:
         """What a read gives, if `is_known` says so after `finish`."""
