@@ -110,6 +110,8 @@ class Builder:
             better = self._simplified(opcode, type, imm, a, b, c, d)
         if not better:
             better = self._numbering.find(fn.block_of(value), opcode, type, imm, a, b, c, d)
+        if better == value:
+            return  # this builder has made it
         if better:
             fn.replace(value, better)
         else:
