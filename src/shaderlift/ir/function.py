@@ -39,6 +39,16 @@ class BasicBlock:
         self.tree_start: i64 = -1  # the interval of a preorder walk of the dominator tree
         self.tree_end: i64 = -1
 
+    def copy(self) -> "BasicBlock":
+        other = BasicBlock()
+        other.first_phi, other.first, other.last = self.first_phi, self.first, self.last
+        other.condition, other.taken, other.not_taken = self.condition, self.taken, self.not_taken
+        other.predecessors, other.reconverges = self.predecessors[:], self.reconverges
+        other.finite = self.finite
+        other.position, other.dominator = self.position, self.dominator
+        other.tree_start, other.tree_end = self.tree_start, self.tree_end
+        return other
+
 
 @final
 class Function:
@@ -74,6 +84,24 @@ class Function:
         self.types: i64 = 0  # a bit for every type that was ever used
         self.replacements: i64 = 0  # since the last `simplify`
         self.all_live = False  # nothing has been made, replaced or removed since dead code last went
+
+    def copy(self) -> "Function":
+        """For `restore`, by a pass that learns only afterwards whether its changes were right."""
+        other = Function(1)
+        other.restore(self)
+        return other
+
+    def restore(self, other: "Function") -> None:
+        self.size, self._args_size = other.size, other._args_size
+        self._opcode, self._type, self._imm = other._opcode[:], other._type[:], other._imm[:]
+        self._address, self._block = other._address[:], other._block[:]
+        self._next, self._previous = other._next[:], other._previous[:]
+        self._args_at, self._arg_count, self._args = other._args_at[:], other._arg_count[:], other._args[:]
+        self._constants, self._long_constants = other._constants.copy(), dict(other._long_constants)
+        self.blocks = [home.copy() for home in other.blocks]
+        self.entry, self.order, self.syntax = other.entry, other.order[:], other.syntax
+        self.families, self.types = other.families, other.types
+        self.replacements, self.all_live = other.replacements, other.all_live
 
     # Values.
 

@@ -29,6 +29,12 @@ class IntMap:
         if not self._free:
             self._grow()
 
+    def copy(self) -> "IntMap":
+        other = IntMap()
+        other._mask, other._free = self._mask, self._free
+        other._keys, other._values = self._keys[:], self._values[:]
+        return other
+
     def _find(self, key: i64) -> i64:
         slot = mix(0, key) & self._mask
         while self._values[slot] and self._keys[slot] != key:

@@ -237,6 +237,9 @@ EXPECT_JUMP: Final[i64] = _row(
 LANE: Final[i64] = _row("lane", "-> u32", WAVE)
 BALLOT: Final[i64] = _row("ballot", "bool -> i", READS | WAVE)
 LANE_BIT: Final[i64] = _row("lane_bit", "u64 -> bool", WAVE | MASKS)  # the inverse of a ballot
+# Whether a mask has a bit set, where the lanes whose bit is clear are switched off.
+ANY_ACTIVE: Final[i64] = _row("any_active", "u64 -> bool", WAVE | MASKS, lambda k: k.a != 0)
+EXPECT_UNIFORM: Final[i64] = _row("expect_uniform", "bool -> void", WRITES | MASKS)  # within `lower_masks`
 SHUFFLE: Final[i64] = _row("shuffle", "u32 u32 -> u32", READS | WAVE)  # value, source lane
 HOST_BALLOT: Final[i64] = _row("host_ballot", "bool -> u32x4", READS)
 HOST_SHUFFLE: Final[i64] = _row("host_shuffle", "u32 u32 -> u32", READS)

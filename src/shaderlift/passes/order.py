@@ -26,6 +26,7 @@ from shaderlift.passes.lower_interface import lower_interface
 from shaderlift.passes.lower_lanes import lower_lanes
 from shaderlift.passes.lower_pointers import lower_pointers
 from shaderlift.passes.lower_texel_offsets import lower_texel_offsets
+from shaderlift.passes.masks.lower import lower_masks
 from shaderlift.passes.order_patch_accesses import order_patch_accesses
 from shaderlift.passes.promote_scratch import promote_scratch
 from shaderlift.passes.resolve_weights import resolve_weights
@@ -47,6 +48,7 @@ PASSES: Final[tuple[Pass, ...]] = (
     promote_scratch,
     eliminate_readlanes,
     check_jumps,
+    lower_masks,
     fold_perspective,
     # Dead code must not claim resources, or be refused.
     remove_dead_code,

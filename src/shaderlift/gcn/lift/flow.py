@@ -25,6 +25,8 @@ def _branch(m: Machine) -> None:
         truth = m.scc()
     else:
         truth = m.any_lane(m.read(o.VCC if opcode < _FIRST_EXEC_OPCODE else o.EXEC, U64))
+    if truth == m.any_lane(m.read(o.EXEC, U64)):
+        truth = m.ir.apply(op.ANY_ACTIVE, m.read(o.EXEC, U64))
     m.fn.set_condition(block, m.ir.not_if(opcode & 1 == 0, truth))
 
 
