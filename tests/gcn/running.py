@@ -23,7 +23,7 @@ def buffer_descriptor(address, size):
     return [address & 0xFFFF_FFFF, address >> 32, size, RAW_BUFFER]
 
 
-def compute_job(body, inputs, *, user_data=(), buffers=None, after="", **shader):
+def compute_job(body, inputs, *, user_data=(), buffers=None, textures=None, after="", **shader):
     """Each thread starts with one row of `inputs` in v0 to v3, which `FINISH` stores again.
 
     s[0:3] and s[4:7] describe the input and the output, v62 is the thread's offset in them, and v63 its
@@ -46,6 +46,7 @@ def compute_job(body, inputs, *, user_data=(), buffers=None, after="", **shader)
             "arch": "gcn",
             "shaders": [shader],
             "buffers": memory | (buffers or {}),
+            "textures": textures or {},
             "dispatch": {"grid": [1, 1, 1], "block": [len(inputs), 1, 1]},
         }
     )

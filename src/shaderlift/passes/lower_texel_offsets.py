@@ -1,4 +1,4 @@
-"""Moves a sample's texel offset into its coordinates, unless it is a constant: hosts take no other."""
+"""Moves a sample's texel offset into its coordinates, unless it is a small constant: hosts take no other."""
 
 from librt.vecs import vec
 
@@ -10,6 +10,7 @@ from shaderlift.ir.function import Function
 from shaderlift.ir.handles import NONE, Value
 from shaderlift.ir.program import Program
 from shaderlift.ir.types import F32, F32X2, U32, U32X3
+from shaderlift.ir.wrapping import WORD
 
 
 def lower_texel_offsets(program: Program) -> None:
@@ -20,13 +21,20 @@ def lower_texel_offsets(program: Program) -> None:
             continue
         if fn.imm(access) & attr.SHAPE >= attr.SHAPE_CUBE:
             raise program.error(access, "a host cannot offset the texels of a cube")
-        if fn.opcode(access) == op.SAMPLE and not fn.is_constant_vector(fn.arg(access, 4)):
+        if fn.opcode(access) == op.SAMPLE and not _is_small_constant(fn, fn.arg(access, 4)):
             program.assume(
-                "a texel offset that is not a constant moves a sample of one level, not a blend of two"
+                "a texel offset that is not a constant from -8 to 7 moves a sample of one level, not of two"
             )
             ir = ir or Builder(fn)
             ir.at(access)
             _move_offset(fn, ir, access)
+
+
+def _is_small_constant(fn: Function, offset: Value) -> bool:
+    if not fn.is_constant_vector(offset):
+        return False
+    parts = [fn.arg(offset, axis) for axis in range(fn.arg_count(offset))] or [offset]
+    return all((fn.imm(part) + 8) & WORD < 16 for part in parts if part)
 
 
 def _move_offset(fn: Function, ir: Builder, sample: Value) -> None:

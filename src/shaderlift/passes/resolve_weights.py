@@ -13,7 +13,7 @@ from shaderlift.ir import opcodes as op
 from shaderlift.ir import variables as v
 from shaderlift.ir.builder import Builder
 from shaderlift.ir.function import Function
-from shaderlift.ir.handles import Value
+from shaderlift.ir.handles import NONE, Value
 from shaderlift.ir.program import Program
 from shaderlift.ir.types import F32
 from shaderlift.model.names import Interpolation
@@ -27,12 +27,15 @@ def resolve_weights(program: Program) -> None:
     found = fn.find(op.WEIGHTS)
     if not len(found):
         return
+    computed_with = _withhold_weights(fn)
     steps = [value for value in found if fn.opcode(value) == op.INTERPOLATE]
     # Lanes that miss the second step keep the first one's result, which may as well be complete.
     finished = {
         first for step in steps if fn.arg(step, 1) for first in _sources(fn, fn.arg(step, 1), op.INTERPOLATE)
     }
-    kinds = {step: _kind(program, step) for step in steps if fn.arg(step, 1) or step in finished}
+    kinds = {
+        step: _kind(program, step, computed_with) for step in steps if fn.arg(step, 1) or step in finished
+    }
     ir = Builder(fn)
     for step in steps:
         ir.at(step)
@@ -40,31 +43,37 @@ def resolve_weights(program: Program) -> None:
             step,
             _interpolated(program, ir, step, kinds[step]) if step in kinds else ir.build(op.UNKNOWN, F32, 0),
         )
-    for user in fn.instructions():
-        if fn.opcode(user) != op.BITCAST:
-            _withhold_operands(fn, user)
     for value in found:
         if fn.opcode(value) == op.WEIGHT:
             fn.replace(value, fn.undefined(F32))
     simplify(program)
 
 
-def _is_weight(fn: Function, value: Value) -> bool:
-    return fn.opcode(fn.arg(value, 0) if fn.opcode(value) == op.BITCAST else value) == op.WEIGHT
+def _weight_in(fn: Function, value: Value) -> Value:
+    """NONE if it is none."""
+    value = fn.arg(value, 0) if fn.opcode(value) == op.BITCAST else value
+    return value if fn.opcode(value) == op.WEIGHT else NONE
 
 
-def _withhold_operands(fn: Function, user: Value) -> None:
-    """A weight that merges with something else is only left over, in lanes that have not been written."""
-    opcode, count = fn.opcode(user), fn.arg_count(user)
-    if opcode == op.PHI or (
-        opcode == op.SELECT and _is_weight(fn, fn.arg(user, 1)) != _is_weight(fn, fn.arg(user, 2))
-    ):
-        return
-    for index in range(count):
-        if _is_weight(fn, fn.arg(user, index)):
-            unknown = fn.create(op.UNKNOWN, fn.type(fn.arg(user, index)), 0, 0, fn.address(user))
-            fn.insert(unknown, fn.block_of(user), user)
-            fn.set_arg(user, index, unknown)
+def _withhold_weights(fn: Function) -> set[Value]:
+    """Makes them unknown to all but interpolation. Gives those that something is computed from."""
+    computed_with: set[Value] = set()
+    for user in fn.instructions():
+        opcode = fn.opcode(user)
+        # A weight that merges with something else is only left over, in lanes that have not been written.
+        if opcode in (op.PHI, op.BITCAST, op.INTERPOLATE) or (
+            opcode == op.SELECT and not (_weight_in(fn, fn.arg(user, 1)) and _weight_in(fn, fn.arg(user, 2)))
+        ):
+            continue
+        for index in range(fn.arg_count(user)):
+            weight = _weight_in(fn, fn.arg(user, index))
+            if weight and opcode != op.SELECT and opcode != op.VECTOR:
+                computed_with.add(weight)
+            if weight:
+                unknown = fn.create(op.UNKNOWN, fn.type(fn.arg(user, index)), 0, 0, fn.address(user))
+                fn.insert(unknown, fn.block_of(user), user)
+                fn.set_arg(user, index, unknown)
+    return computed_with
 
 
 def _sources(fn: Function, value: Value, opcode: i64) -> list[Value]:
@@ -82,16 +91,12 @@ def _sources(fn: Function, value: Value, opcode: i64) -> list[Value]:
     return found
 
 
-def _kind(program: Program, step: Value) -> int:
+def _kind(program: Program, step: Value, computed_with: set[Value]) -> int:
     """A register may also hold other values, in the lanes that went another way."""
     fn = program.fn
-    kinds = {fn.imm(weight) & _KIND for weight in _sources(fn, fn.arg(step, 0), op.WEIGHT)}
-    # Code may choose the centre's weights where a pixel is fully covered, and the centroid is the centre.
-    if kinds == {attr.AT_CENTRE, attr.AT_CENTROID} or kinds == {
-        attr.AT_CENTRE | attr.LINEAR,
-        attr.AT_CENTROID | attr.LINEAR,
-    }:
-        return max(kinds)
+    weights = _sources(fn, fn.arg(step, 0), op.WEIGHT)
+    may_be_changed = not _weight_in(fn, fn.arg(step, 0)) and not computed_with.isdisjoint(weights)
+    kinds = set() if may_be_changed else {fn.imm(weight) & _KIND for weight in weights}
     if len(kinds) != 1 or attr.WITHHELD in kinds:
         raise program.error(step, "a host cannot interpolate with weights that the shader computes")
     return kinds.pop()

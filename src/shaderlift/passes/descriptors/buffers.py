@@ -64,10 +64,10 @@ class BufferAccess:
     def _operand(self, index: i64) -> Value:
         return self._fn.arg(self._access, index) if index < self._fn.arg_count(self._access) else NONE
 
-    def in_scratch(self, fields: i64) -> None:
+    def in_scratch(self) -> None:
         """The lanes' words lie side by side, so the wave's offset counts all of theirs."""
         ir = self._ir
-        self._low, self._fields = ir.shr(self._wave_offset, ir.u32(6)), fields
+        self._low = ir.shr(self._wave_offset, ir.u32(6))
         self._wave_offset = ir.u32(0)
 
     def in_buffer(self, places: Places, place: i64) -> None:
@@ -83,12 +83,11 @@ class BufferAccess:
         fn, ir = self._fn, self._ir
         descriptor = fn.arg(self._access, DESCRIPTOR)
         low, second, records, last = [fn.arg(descriptor, index) for index in range(4)]
-        fields = places.number(last)
-        if (
-            fn.opcode(low) == op.UNDEFINED
-            or fn.opcode(second) == op.UNDEFINED
-            or (fields < 0 and not places.of(last))
-        ):
+        # With a 64-bit offset, the last word has nothing to say but the format.
+        needs_fields = not self._operand(HIGH) or fn.imm(self._access) & attr.FORMATTED != 0
+        fields = places.number(last) if needs_fields else 0
+        is_garbage = fn.opcode(low) == op.UNDEFINED or fn.opcode(second) == op.UNDEFINED
+        if is_garbage or (fields < 0 and not places.of(last)):
             raise self._program.error(self._access, "the buffer descriptor cannot be traced")
         adds_fields = fn.opcode(second) == op.OR and fn.is_constant(fn.arg(second, 1))
         high = fn.arg(second, 0) if adds_fields and not fn.imm(fn.arg(second, 1)) & 0xFFFF else second
@@ -110,6 +109,8 @@ class BufferAccess:
             return
         self._interleaved = upper & INTERLEAVED != 0
         if fields & ADDS_LANE:
+            if self._interleaved and not self._index:
+                raise self._program.error(self._access, "this uses scratch memory, but `local_bytes` is 0")
             self._index = ir.iadd(self._index or ir.u32(0), ir.build(op.LANE, U32, 0))
 
     def build(self) -> Value:

@@ -25,7 +25,7 @@ from shaderlift.passes.masks.truths import Truths, is_bitwise
 from shaderlift.passes.simplify import simplify
 from shaderlift.passes.uniformity import Uniformity
 
-_TRUSTS_MASKS: Final = "a lane does not read mask bits that were written while it was switched off"
+_TRUSTS_COMPILER: Final = "no lane uses what scalar code wrote while that lane was switched off"
 
 
 def lower_masks(program: Program) -> None:
@@ -37,7 +37,7 @@ def lower_masks(program: Program) -> None:
         return
     masks = _Masks(fn)
     if not (masks.is_per_lane() and _run_alone(program, masks)):
-        _keep_wave(program)
+        _keep_wave(program, masks)
 
 
 def _run_alone(program: Program, masks: "_Masks") -> bool:
@@ -66,11 +66,11 @@ def _run_alone(program: Program, masks: "_Masks") -> bool:
         ir.at(test)
         fn.replace(test, ir.not_if(fn.opcode(test) == op.IEQ, masks.truth_of(test)))
     _tidy(program)
-    if before is not None and not _expectations_hold(fn):
+    if before is not None and not _expectations_hold(fn, before):
         fn.restore(before)
         return False
-    if bystanders.trusts_masks:
-        program.assume(_TRUSTS_MASKS)
+    if bystanders.trusts_compiler:
+        program.assume(_TRUSTS_COMPILER)
     if program.stage == "compute":
         _number_lanes_by_thread(fn)
     return True
@@ -85,8 +85,8 @@ def _tidy(program: Program) -> None:
     remove_dead_code(program)
 
 
-def _expectations_hold(fn: Function) -> bool:
-    uniformity = Uniformity(fn)
+def _expectations_hold(fn: Function, whole_wave: Function) -> bool:
+    uniformity = Uniformity(fn, Uniformity(whole_wave))
     for value in fn.find(op.MASKS):
         if fn.opcode(value) == op.EXPECT_UNIFORM:
             if not uniformity.is_uniform_in(fn.arg(value, 0), fn.block_of(value)):
@@ -109,13 +109,15 @@ def _number_lanes_by_thread(fn: Function) -> None:
             fn.replace(value, ir.any_bits(ir.shr(word, ir.mask(lane, 31)), 1))
 
 
-def _keep_wave(program: Program) -> None:
+def _keep_wave(program: Program, masks: "_Masks") -> None:
     fn = program.fn
     ir = Builder(fn)
     for value in fn.find(op.MASKS):
         if fn.opcode(value) == op.ANY_ACTIVE:
             ir.at(value)
-            fn.replace(value, ir.ine(fn.arg(value, 0), fn.constant(U64, 0)))
+            test = ir.ine(fn.arg(value, 0), fn.constant(U64, 0))
+            # A host may leave helpers out of its ballots, and they must still finish their own loops.
+            fn.replace(value, ir.or_(test, masks.truth_of(value)) if program.stage == "fragment" else test)
     _tidy(program)
 
 
