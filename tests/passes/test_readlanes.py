@@ -1,6 +1,7 @@
 """Readlane elimination, and the promotion of scratch memory that prepares it."""
 
 import random
+from itertools import pairwise
 
 import pytest
 from ir.evaluator import evaluate, parse
@@ -193,14 +194,15 @@ def test_any_lane_of_a_uniform_register_is_that_register():
 
 def test_a_spilled_mask_comes_back():
     compare = "%c: bool = ult %v, %a; %mask: u64 = ballot %c"
+    guarded = "branch %any, arm, end; arm:; barrier; jump end; end:; return"
     check(
         f"""
         {compare}; %low: u32 = low %mask; %high: u32 = high %mask
         %r: u32 = write_lane %v, 0, %low; %s: u32 = write_lane %r, 1, %high
         %x: u32 = read_lane %s, 0; %y: u32 = read_lane %s, 1; %exec: u64 = pack %x, %y
-        %any: bool = ine %exec, 0l; branch %any, arm, end; arm:; barrier; jump end; end:; return
+        %any: bool = ine %exec, 0l; {guarded}
         """,
-        f"{compare}; %any: bool = ine %mask, 0l; branch %any, arm, end; arm:; barrier; jump end; end:; return",
+        f"{compare}; %any: bool = ine %mask, 0l; {guarded}",
     )
 
 
@@ -272,7 +274,7 @@ class RandomSpills:
         self.ir, self.ssa = Builder(fn), Ssa(fn)
         blocks = [fn.entry, *(fn.add_block() for _ in range(self.rng.randrange(1, 10)))]
         fn.jump(fn.entry, blocks[1])
-        for block, following in zip(blocks[1:], blocks[2:], strict=False):
+        for block, following in pairwise(blocks[1:]):
             fn.branch(block, NONE, self.rng.choice([b for b in blocks[1:] if b != following]), following)
         cfg.normalise(fn)
         for block in fn.order:

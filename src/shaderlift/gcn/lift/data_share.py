@@ -7,7 +7,7 @@ from mypy_extensions import i64
 from shaderlift.gcn.isa import operands as o
 from shaderlift.gcn.isa.rows import ROWS
 from shaderlift.gcn.lift.machine import Lifters, Machine
-from shaderlift.gcn.lift.moves import NO_GDS, first_lane
+from shaderlift.gcn.lift.moves import first_lane
 from shaderlift.ir import attributes as attr
 from shaderlift.ir import opcodes as op
 from shaderlift.ir.handles import NONE, Value
@@ -41,9 +41,13 @@ _OPERATIONS: Final[dict[str, int]] = {
 }
 
 
-def _address(m: Machine, offset: i64) -> Value:
+def refuse_gds(m: Machine) -> None:
     if m.instruction.gds:
-        raise m.refusal(NO_GDS)
+        raise m.refusal("the global data share (GDS) is not supported")
+
+
+def _address(m: Machine, offset: i64) -> Value:
+    refuse_gds(m)
     m.program.assume("LDS addresses lie within the group's share, and below the limit in M0")
     base = m.ir.mask(m.read(o.M0), 0xFFFF) if m.instruction.vaddr == o.ABSENT else m.read(m.instruction.vaddr)
     return m.ir.iadd(base, m.ir.u32(offset))

@@ -6,6 +6,7 @@ from mypy_extensions import i64
 
 from shaderlift.gcn.lift.machine import Lifters, Machine
 from shaderlift.gcn.lift.modifiers import SIGN, float0, float1, float2, flushed, mode_of, set_float
+from shaderlift.ir import attributes as attr
 from shaderlift.ir import opcodes as op
 from shaderlift.ir.builder import Builder
 from shaderlift.ir.handles import Value
@@ -129,11 +130,27 @@ def _scale_for_division(m: Machine) -> None:
 
 def _last_step_of_division(m: Machine) -> None:
     """A quotient that was moved goes back, away from 1."""
-    ir, form, estimate = m.ir, _layout(m), float2(m)
-    quotient = ir.ffma(float0(m), float1(m), estimate, mode_of(m, form.type))
+    ir, form = m.ir, _layout(m)
+    a, b, estimate, mode = float0(m), float1(m), float2(m), mode_of(m, form.type)
+    quotient = ir.ffma(a, b, estimate, mode)
     large = ir.ule(ir.u32(form.bias), form.exponent(ir, estimate))
     back = ir.select(large, ir.u32(form.rescale), ir.u32(-form.rescale))
-    set_float(m, _times_power(m, quotient, ir.select(m.lane_bit(m.instruction.src3), back, ir.u32(0))))
+    back = ir.select(m.lane_bit(m.instruction.src3), back, ir.u32(0))
+    if m.exact_floats and mode == attr.NEAREST:
+        error = ir.ffma(a, b, ir.fadd(estimate, ir.fneg(quotient)))
+        quotient = _off_the_tie(m, quotient, error, back)
+    set_float(m, _times_power(m, quotient, back))
+
+
+def _off_the_tie(m: Machine, quotient: Value, error: Value, back: Value) -> Value:
+    """A denormal result rounds again. Where the first rounding has made that a tie, its error decides."""
+    ir, form = m.ir, _layout(m)
+    rounded = _times_power(m, _times_power(m, quotient, back), ir.apply(op.INEG, back))
+    lost, zero = ir.fadd(quotient, ir.fneg(rounded)), m.fn.constant(form.type, 0)
+    half_unit = form.power(ir, ir.u32(1 - form.bias - form.precision + form.rescale))
+    up = ir.and_(ir.apply(op.FEQ, lost, half_unit), ir.apply(op.FLT, zero, error))
+    down = ir.and_(ir.apply(op.FEQ, lost, ir.fneg(half_unit)), ir.apply(op.FLT, error, zero))
+    return ir.select(ir.or_(up, down), ir.fadd(quotient, lost), quotient)
 
 
 def _fix_up_division(m: Machine) -> None:

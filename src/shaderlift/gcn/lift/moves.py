@@ -12,9 +12,6 @@ from shaderlift.ir.builder import Builder
 from shaderlift.ir.handles import Value
 from shaderlift.ir.types import U32, U64
 
-NO_GDS: Final = "the global data share (GDS) is not supported"
-_WITHIN_QUADS: Final = 0x8000  # in a swizzle's pattern
-
 
 def _nothing(m: Machine) -> None:
     """No handler is installed for the exceptions that v_clrexcp clears."""
@@ -79,22 +76,6 @@ def _read_first_lane(m: Machine) -> None:
     m.set_dst(m.ir.build(op.READ_LANE, U32, 0, m.src0(), first_lane(m.ir, m.read(o.EXEC, U64))))
 
 
-def _swizzle(m: Machine) -> None:
-    """An inactive lane supplies 0."""
-    ir, pattern = m.ir, m.instruction.offset
-    if m.instruction.gds:
-        raise m.refusal(NO_GDS)
-    lane = ir.build(op.LANE, U32, 0)
-    if pattern & _WITHIN_QUADS:
-        in_quad = ir.mask(ir.shr(ir.u32(pattern & 0xFF), ir.shl(ir.mask(lane, 3), ir.u32(1))), 3)
-        source = ir.or_(ir.mask(lane, ~3), in_quad)
-    else:
-        kept = ir.mask(lane, pattern & 31 | 32)
-        source = ir.xor(ir.or_(kept, ir.u32(pattern >> 5 & 31)), ir.u32(pattern >> 10 & 31))
-    offered = ir.select(m.active(), m.read(m.instruction.vaddr), ir.u32(0))
-    m.set_dst(ir.build(op.SHUFFLE, U32, 0, offered, source))
-
-
 LIFTERS: Final[Lifters] = {
     "v_nop v_clrexcp ds_nop": _nothing,
     "v_mov_b32": _move,
@@ -102,5 +83,4 @@ LIFTERS: Final[Lifters] = {
     "v_readlane_b32": _read_lane,
     "v_writelane_b32": _write_lane,
     "v_readfirstlane_b32": _read_first_lane,
-    "ds_swizzle_b32": _swizzle,
 }

@@ -8,6 +8,7 @@ from mypy_extensions import i64
 
 from shaderlift.gcn.lift.machine import Lifters, Machine
 from shaderlift.gcn.lift.modifiers import SIGN, float0, float1, float2, flushed, mode_of, set_float
+from shaderlift.gcn.lift.swizzle import as_derivative
 from shaderlift.ir import attributes as attr
 from shaderlift.ir import opcodes as op
 from shaderlift.ir.builder import Builder
@@ -48,12 +49,16 @@ def _add(m: Machine) -> None:
     set_float(m, _sum(m, float0(m), float1(m)))
 
 
+def _difference(m: Machine, a: Value, b: Value) -> Value:
+    return as_derivative(m, a, b) or _sum(m, a, m.ir.fneg(b))
+
+
 def _subtract(m: Machine) -> None:
-    set_float(m, _sum(m, float0(m), m.ir.fneg(float1(m))))
+    set_float(m, _difference(m, float0(m), float1(m)))
 
 
 def _subtract_reversed(m: Machine) -> None:
-    set_float(m, _sum(m, float1(m), m.ir.fneg(float0(m))))
+    set_float(m, _difference(m, float1(m), float0(m)))
 
 
 def _multiply(m: Machine) -> None:
@@ -133,7 +138,12 @@ def _fraction(m: Machine) -> None:
     type = m.fn.type(a)
     fraction = _sum(m, a, ir.fneg(ir.build(op.FROUND, type, attr.DOWN, a)))
     below_one = m.fn.constant(type, (0x3FF << 52 if type == F64 else _ONE) - 1)
-    set_float(m, ir.select(ir.apply(op.FLT, below_one, fraction), below_one, fraction))
+    fraction = ir.select(ir.apply(op.FLT, below_one, fraction), below_one, fraction)
+    if m.exact_floats:
+        # Mesa replaces the difference by a `fract` of its own, which is finite for all operands.
+        is_finite = ir.apply(op.FLE, ir.fabs(a), _largest(ir, type))
+        fraction = ir.select(is_finite, fraction, ir.number(type, math.nan))
+    set_float(m, fraction)
 
 
 def _function(m: Machine) -> None:
