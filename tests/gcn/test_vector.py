@@ -347,3 +347,22 @@ def test_gds_is_refused_by_name(line):
     with pytest.raises(shaderlift.ShaderError, match="GDS") as refusal:
         shaderlift.compile(shader)
     assert line.split()[0] in str(refusal.value)
+
+
+def test_a_register_of_spills_comes_back_from_scratch(device):
+    """The scratch descriptor is built in code: swizzled, with the lane's number added to the index."""
+    body = """
+        s_mov_b32 s12, 0
+        s_mov_b32 s13, 0x80000000
+        s_mov_b32 s14, -1
+        s_mov_b32 s15, 0xea7fac
+        v_writelane_b32 v0, s8, 40
+        s_or_saveexec_b64 s[20:21], -1
+        buffer_store_dword v0, off, s[12:15], 0 offset:4
+        buffer_load_dword v9, off, s[12:15], 0 offset:4
+        s_mov_b64 exec, s[20:21]
+        v_readlane_b32 s9, v9, 40
+        v_mov_b32 v0, s9
+    """
+    rows = compute(device, body, [[1], [2]], user_data=[77], local_bytes=8)
+    assert [row[0] for row in rows] == [77, 77]

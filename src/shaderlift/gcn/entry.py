@@ -16,6 +16,7 @@ _USUAL_USER_SGPRS: Final = 16
 _SCRATCH_ENABLED: Final = 1
 _GROUP_ID_ENABLED: Final = 1 << 7  # for x; y and z follow
 _GROUP_INFO_ENABLED: Final = 1 << 10
+_LAST_THREAD_ID_SHIFT: Final = 11
 
 
 def set_up_registers(m: Machine) -> None:
@@ -54,9 +55,10 @@ def _set_up_compute(m: Machine) -> None:
     number = load_user_data(m, "COMPUTE_PGM_RSRC2")
     if "COMPUTE_PGM_RSRC2" not in registers:
         m.program.assume("all three group ids follow the user SGPRs")
-    rsrc2: i64 = registers.get("COMPUTE_PGM_RSRC2", 7 * _GROUP_ID_ENABLED)
+    rsrc2: i64 = registers.get("COMPUTE_PGM_RSRC2", 7 * _GROUP_ID_ENABLED | 2 << _LAST_THREAD_ID_SHIFT)
     for axis in range(i64(3)):
-        m.set_variable(o.VGPR + axis, ir.input(variables.LOCAL_ID, axis))
+        if axis <= rsrc2 >> _LAST_THREAD_ID_SHIFT & 3:
+            m.set_variable(o.VGPR + axis, ir.input(variables.LOCAL_ID, axis))
         if rsrc2 & _GROUP_ID_ENABLED << axis:
             m.set_variable(number, ir.input(variables.GROUP_ID, axis))
             number += 1

@@ -18,6 +18,8 @@ from shaderlift.ir.handles import NO_BLOCK, Block, Value
 from shaderlift.ir.int_map import IntMap
 from shaderlift.passes.cycles import Cycles
 
+_HIGH_WORD: Final = 4  # among the operands of a buffer load
+
 # What is known of a block.
 _BRANCHES_APART: Final = 1
 _JOINS: Final = 2
@@ -28,8 +30,10 @@ _LEFT_APART: Final = 4  # the cycle that it heads
 class Uniformity:
     """Values that are made afterwards count as divergent."""
 
-    def __init__(self, fn: Function) -> None:
+    def __init__(self, fn: Function, earlier: "Uniformity | None" = None) -> None:
+        """What was uniform in an `earlier` form of the function stays so."""
         self._fn: Final = fn
+        self._earlier: Final = earlier
         self._cycles: Final = Cycles(fn)
         self._divergent = zeros(fn.size)
         self._blocks = zeros(fn.block_count())
@@ -47,6 +51,8 @@ class Uniformity:
         """Also asks whether all lanes there have it from the same trip of the loops around it."""
         if not self.is_uniform(value):
             return False
+        if self._was_uniform(value):
+            return True
         cycles = self._cycles
         cycle = cycles.innermost(self._fn.block_of(value)) if self._has_divergent_loop else NO_BLOCK
         while cycle and not cycles.contains(cycle, block):
@@ -58,6 +64,9 @@ class Uniformity:
     def is_divergent_join(self, block: Block) -> bool:
         """Whether lanes may come to it by different edges."""
         return self._blocks[block] & _JOINS != 0
+
+    def _was_uniform(self, value: Value) -> bool:
+        return self._earlier is not None and self._earlier.is_uniform(value)
 
     def _sweep(self, instructions: vec[Value]) -> None:
         fn = self._fn
@@ -75,7 +84,7 @@ class Uniformity:
     def _diverges(self, value: Value, block: Block) -> bool:
         fn = self._fn
         opcode = fn.opcode(value)
-        if opcode == op.BALLOT or opcode == op.READ_LANE:
+        if opcode == op.BALLOT or opcode == op.READ_LANE or self._was_uniform(value):
             return False
         if opcode == op.PHI:
             if self.is_divergent_join(block):
@@ -160,4 +169,9 @@ def _is_private(fn: Function, value: Value) -> bool:
         return variables.variable_of(fn.imm(value)) not in (variables.GROUP_ID, variables.GROUP_SIZE)
     if opcode == op.LOAD:
         return fn.imm(value) & attr.SPACE in (attr.LOCAL, attr.GENERIC)
+    if opcode == op.BUFFER_LOAD:
+        # Except with a 64-bit address, a descriptor may add the lane's number, as that of scratch does.
+        return not fn.arg(value, _HIGH_WORD)
+    if opcode == op.ANY_ACTIVE:
+        return False
     return op.flags_of(opcode) & (op.WRITES | op.WAVE | op.LANES | op.INTERFACE | op.FRAGMENT) != 0
