@@ -1,5 +1,7 @@
 """Images, attributes and exports."""
 
+import math
+
 import pytest
 from gcn.running import compute, compute_job
 from guest import rows, words
@@ -111,6 +113,22 @@ def test_a_pixel_lives_if_it_is_active_at_the_marked_export(device):
 def test_a_step_rate_divides_the_instance(device):
     body = f"v_interp_mov_f32 v2, p0, attr0.x\n{SHOW}"
     assert draw(device, body, instances=9, SPI_PS_INPUT_CNTL_0=1 | 1 << 10) == [2] * 4
+
+
+@pytest.mark.parametrize(
+    ("value", "cut"),
+    [(1 + 1.9 / 1024, 1 + 1 / 1024), (-2.9 * 2**-24, -2 * 2**-24), (-1e9, -65504), (math.inf, math.inf)],
+)
+def test_a_compressed_colour_is_cut_toward_zero(device, value, cut):
+    # Only the host knows that no pixel is at x = 0, so nothing is folded.
+    body = f"""{X}
+        v_cmp_neq_f32 vcc, 0, v2
+        v_mov_b32 v2, {int.from_bytes(words(value), "little")}
+        v_cndmask_b32 v2, 0, v2, vcc
+        v_cvt_pkrtz_f16_f32 v2, v2, v2
+        exp mrt0 v2, v2, v2, v2 done compr vm
+    """
+    assert draw(device, body) == [cut] * 4
 
 
 def test_an_attribute_may_be_a_constant(device):

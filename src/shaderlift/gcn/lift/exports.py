@@ -5,8 +5,10 @@ from typing import Final
 from mypy_extensions import i64
 
 from shaderlift.gcn.lift.machine import Lifters, Machine
+from shaderlift.ir import attributes as attr
 from shaderlift.ir import opcodes as op
 from shaderlift.ir import variables as v
+from shaderlift.ir.builder import Builder
 from shaderlift.ir.handles import NONE, Value
 from shaderlift.ir.types import F32, U32
 
@@ -33,6 +35,11 @@ _EXPORTS_DEPTH: Final = 1
 _EXPORTS_STENCIL: Final = 6
 _KILLS: Final = 1 << 6
 _EXPORTS_MASK: Final = 1 << 8
+
+# As singles.
+_LEAST_NORMAL_HALF: Final = 0x3880_0000
+_GREATEST_HALF: Final = 0x477F_E000
+_INFINITY: Final = 0x7F80_0000
 
 
 def _export(m: Machine) -> None:
@@ -141,6 +148,8 @@ def _colour(m: Machine, target: i64) -> None:
 def _unpacked(m: Machine, format: i64, channel: i64) -> Value:
     ir, word = m.ir, _source(m, channel >> 1, U32)
     if format == _FLOAT16:
+        if m.fn.opcode(word) == op.PACK_HALVES and m.fn.imm(word) & ~attr.FTZ == attr.ZERO:
+            return _cut_to_half(ir, m.fn.arg(word, channel & 1))
         return ir.from_half(word, channel & 1 != 0)
     bits = ir.field(word, 16 * (channel & 1), 16, format in (_SNORM16, _SINT16))
     if format == _UNORM16:
@@ -150,6 +159,18 @@ def _unpacked(m: Machine, format: i64, channel: i64) -> Value:
             op.FMAX, ir.fmul(ir.build(op.S2F, F32, 0, bits), ir.number(F32, 1 / 0x7FFF)), ir.number(F32, -1.0)
         )
     return bits
+
+
+def _cut_to_half(ir: Builder, value: Value) -> Value:
+    """Packs toward zero and unpacks, in half the instructions that the two take a host."""
+    bits = ir.bitcast(U32, value)
+    size = ir.mask(bits, 0x7FFF_FFFF)
+    steps = ir.build(op.FROUND, F32, attr.ZERO, ir.fmul(value, ir.number(F32, 2.0**24)))
+    denormal = ir.bitcast(U32, ir.fmul(steps, ir.number(F32, 2.0**-24)))
+    within = ir.select(ir.ult(size, ir.u32(_LEAST_NORMAL_HALF)), denormal, ir.mask(bits, 0xFFFF_E000))
+    greatest = ir.or_(ir.mask(bits, 0x8000_0000), ir.u32(_GREATEST_HALF))
+    beyond = ir.select(ir.ult(size, ir.u32(_INFINITY)), greatest, bits)
+    return ir.select(ir.ult(size, ir.u32(_GREATEST_HALF)), within, beyond)
 
 
 LIFTERS: Final[Lifters] = {"exp": _export}

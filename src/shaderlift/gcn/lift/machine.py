@@ -131,8 +131,12 @@ class Machine:
             raise self.refusal("an operand lies past the last VGPR")
         value = self.ssa.read(number, self.ir.block, type)
         # An earlier write under the same EXEC has reached every lane that matters now.
-        if number >= o.VGPR and fn.opcode(value) == op.SELECT and fn.arg(value, 0) == self.active():
-            value = fn.arg(value, 1)
+        if number >= o.VGPR and fn.opcode(value) == op.SELECT:
+            active = self.active()
+            if fn.arg(value, 0) == active:
+                value = fn.arg(value, 1)
+            elif fn.opcode(active) == op.NOT and fn.arg(value, 0) == fn.arg(active, 0):
+                value = fn.arg(value, 2)
         return self.ir.bitcast(type, value)
 
     def _set_register(self, number: i64, value: Value) -> None:
