@@ -5,6 +5,10 @@ the wave it may go the other. Both are followed symbolically: a value gets a nam
 values, and phis are optimistic. The ways must meet with no effect between, and with equal names for all
 that is still needed. Compilers copy the code after a branch into both sides, so they may meet in several
 places.
+
+Where the test is of EXEC, compilers leave garbage in the registers that a bystander will not read, and
+machine code does not say which those are. There a difference is followed onward, and counts only if it
+plainly reaches an effect or a branch.
 """
 
 from typing import Final, final
@@ -28,17 +32,18 @@ _BOTH: Final = 3
 @final
 class Bystanders:
     def __init__(self, fn: Function, needed: vec[i64], mask_bits: IntMap) -> None:
-        self.trusts_masks = False  # some answer has relied on `tests_exec`
+        self.trusts_compiler = False  # some difference has been taken for garbage
         self._fn: Final = fn
         self._needed = needed
         self._mask_bits: Final = mask_bits
         self._cycles: Final = Cycles(fn)
         self._false: Final = fn.constant(BOOL, 0)
         self._true: Final = fn.constant(BOOL, 1)
-        self._escaping = _used_after_cycles(fn, self._cycles, needed)
+        self._last_uses = _last_uses(fn, needed)
         self._own_truths = vec[Value]([NONE] * fn.block_count())  # of the branches that have passed
         self._compounds: Final = IntMap()
-        self._next_name: i64 = fn.size
+        self._different: Final[i64] = fn.size  # the name of whatever depends on the way
+        self._next_name: i64 = fn.size + 1
 
         # Of one walk. A value with no name is its own.
         self._names = zeros(fn.size)
@@ -52,19 +57,19 @@ class Bystanders:
         self._tests_exec = False
         self._repeats = False
         self._too_hopeful = False
+        self._horizon: i64 = -1  # the last position at which a difference is used
+        self._has_met = False
 
     def cannot_tell(self, branch: Block, truth: Value, tests_exec: bool) -> bool:
-        """For a branch that is taken if `truth` holds in any lane.
-
-        `tests_exec` says that bystanders are switched off. Compilers leave garbage in those lanes' bits of
-        other masks, and never read it, so such bits are not compared.
-        """
+        """For a branch that is taken if `truth` holds in any lane."""
         fn = self._fn
         cycle = self._cycles.innermost(branch)
         self._tests_exec = tests_exec
         leaves = cycle != NO_BLOCK and not self._cycles.contains(cycle, fn.not_taken(branch))
         # Two loops may share a header, and then the inner one's exit lies within the cycle.
-        if (leaves or not self._walk(branch, truth, NO_BLOCK)) and not (cycle and self._walk(branch, truth, cycle)):
+        if (leaves or not self._walk(branch, truth, NO_BLOCK)) and not (
+            cycle and self._walk(branch, truth, cycle)
+        ):
             return False
         self._own_truths[branch] = truth
         return True
@@ -84,7 +89,7 @@ class Bystanders:
             self._names[value] = 0
         self._named, self._behind, self._ways = vec[Value](), vec[Block](), IntMap()
         self._start, self._ahead, self._too_hopeful = fn.position(branch), 0, False
-        self._truth = truth
+        self._truth, self._horizon, self._has_met = truth, -1, False
 
     # Branches that skip code.
 
@@ -92,6 +97,7 @@ class Bystanders:
         fn = self._fn
         self._reach(branch, fn.taken(branch), _WITH_WAVE)
         self._reach(branch, fn.not_taken(branch), _ALONE)
+        joins = vec[Block]()
         returning: i64 = 0
         position = self._start
         while self._ahead:
@@ -100,23 +106,59 @@ class Bystanders:
             ways = self._ways.get(block)
             if ways:
                 self._ahead -= 1
-                if not (self._agrees(block) if ways == _BOTH else self._run(block, ways)):
+                if ways == _BOTH:
+                    joins = append(joins, block)
+                elif not self._run(block, ways):
                     return False
-                if not fn.taken(block):
+                if ways != _BOTH and not fn.taken(block):
                     returning |= ways
+        if (returning and returning != _BOTH) or any(self._ways.get(top) != _BOTH for top in self._behind):
+            return False
         for header in self._behind:
-            if self._ways.get(header) != _BOTH or not self._agrees(header):
+            if not all(self._merged(phi) or self._may_be_garbage() for phi in self._needed_phis(header)):
                 return False
-        return returning == 0 or returning == _BOTH
+        for join in joins:
+            for phi in self._needed_phis(join):
+                name = self._merged(phi)
+                if name:
+                    self._set_name(phi, name)
+                elif not self._differ(phi):
+                    return False
+        return self._stays_unseen(joins)
 
-    def _agrees(self, join: Block) -> bool:
-        return all(self._merged(phi) or self._is_excused(phi) for phi in self._needed_phis(join))
+    # Differences.
 
-    def _is_excused(self, value: Value) -> bool:
-        if self._tests_exec and self._mask_bits.get(value):
-            self.trusts_masks = True
+    def _may_be_garbage(self) -> bool:
+        self.trusts_compiler = self.trusts_compiler or self._tests_exec
+        return self._tests_exec
+
+    def _differ(self, value: Value) -> bool:
+        """False if that alone tells the ways apart."""
+        self._set_name(value, self._own_name(value) if self._mask_bits.get(value) else self._different)
+        return self._may_be_garbage()
+
+    def _stays_unseen(self, joins: vec[Block]) -> bool:
+        """Goes on from where the ways have met, as far as a difference is used."""
+        fn = self._fn
+        if not len(joins):
             return True
-        return False
+        self._ways, self._has_met, self._repeats = IntMap(), True, False
+        self._start = position = fn.position(joins[0])
+        while position <= self._horizon:
+            block = fn.order[position]
+            position += 1
+            if block in joins:
+                if not self._run_body(block, _BOTH):
+                    return False
+            elif self._ways.get(block) and not self._run(block, _BOTH):
+                return False
+        return True
+
+    def _is_noticed(self, effect: Value) -> bool:
+        fn = self._fn
+        if not self._has_met:
+            return True
+        return any(self._name(fn.arg(effect, at)) == self._different for at in range(fn.arg_count(effect)))
 
     # Branches that stay in a loop.
 
@@ -145,31 +187,18 @@ class Bystanders:
             if not self._finish_trip(cycle, exit):
                 return False
 
-        for at in range(len(results)):
-            if not self._is_same(self._merged(results[at]), expected[at]) and not self._is_excused(results[at]):
-                return False
+        outcomes = vec[i64]([self._merged(phi) for phi in results])
         for value in self._named:
-            outermost = Block(self._escaping[value])
-            if outermost and fn.position(outermost) <= fn.position(cycle) and self._has_changed(value):
+            if self._names[value] != self._own_name(value):
+                self._names[value] = self._own_name(value)
+                if self._last_uses[value] >= fn.position(exit) and not self._differ(value):
+                    return False
+        for at in range(len(results)):
+            if self._is_same(outcomes[at], expected[at]):
+                self._set_name(results[at], expected[at])
+            elif not self._differ(results[at]):
                 return False
-        if cycles.contains(cycle, exit):
-            rest = [block for block in cycles.members(cycle) if fn.position(block) >= fn.position(exit)]
-            return not any(self._uses_changed(block) for block in rest if block == exit or not self._ways.get(block))
-        return True
-
-    def _uses_changed(self, block: Block) -> bool:
-        fn = self._fn
-        value = fn.first(block)
-        while value:
-            for index in range(fn.arg_count(value) if self._needed[value] else 0):
-                if self._has_changed(fn.arg(value, index)):
-                    return True
-            value = fn.next(value)
-        for successor in (fn.taken(block), fn.not_taken(block)):
-            for phi in self._needed_phis(successor):
-                if self._has_changed(fn.arg(phi, fn.predecessor_index(successor, block))):
-                    return True
-        return self._has_changed(fn.condition(block))
+        return self._stays_unseen(vec[Block]([exit]))
 
     def _finish_trip(self, cycle: Block, exit: Block) -> bool:
         fn = self._fn
@@ -179,12 +208,11 @@ class Bystanders:
             block = fn.order[position]
             if self._ways.get(block):
                 self._ahead -= 1
-                if block != exit and not (self._cycles.contains(cycle, block) and self._run(block, _WITH_WAVE)):
+                if block != exit and not (
+                    self._cycles.contains(cycle, block) and self._run(block, _WITH_WAVE)
+                ):
                     return False
         return all(header == cycle or header == exit for header in self._behind)
-
-    def _has_changed(self, value: Value) -> bool:
-        return self._name(value) != self._own_name(value) and not self._is_excused(value)
 
     # The walk.
 
@@ -207,7 +235,9 @@ class Bystanders:
         fn = self._fn
         index = fn.predecessor_index(header, latch)
         for phi in self._needed_phis(header):
-            if not self._varying.get(phi) and not self._is_same(self._name(fn.arg(phi, index)), self._name(phi)):
+            if not self._varying.get(phi) and not self._is_same(
+                self._name(fn.arg(phi, index)), self._name(phi)
+            ):
                 self._varying.put(phi, 1)
                 self._too_hopeful = True
 
@@ -221,12 +251,17 @@ class Bystanders:
         fn = self._fn
         value = fn.first(block)
         while value:
-            if op.flags_of(fn.opcode(value)) & op.WRITES:
+            if op.flags_of(fn.opcode(value)) & op.WRITES and self._is_noticed(value):
                 return False
             if self._needed[value]:
                 self._set_name(value, self._evaluate(value))
             value = fn.next(value)
         condition = self._name(self._own_truths[block] or fn.condition(block))
+        if condition == self._different:
+            return False
+        undecided = condition != self._false and condition != self._true
+        if self._has_met and undecided and fn.opcode(fn.condition(block)) == op.ANY_ACTIVE:
+            return True  # from here on, the compiler may know more of the lane than we do
         if fn.taken(block) and condition != self._false:
             self._reach(block, fn.taken(block), ways)
         if fn.not_taken(block) and condition != self._true:
@@ -258,6 +293,8 @@ class Bystanders:
         if not self._names[value]:
             self._named = append(self._named, value)
         self._names[value] = name
+        if name == self._different:
+            self._horizon = max(self._horizon, self._last_uses[value])
 
     def _name_phi(self, phi: Value, name: i64) -> None:
         self._set_name(phi, name if name and not self._varying.get(phi) else self._compound(0, phi))
@@ -290,6 +327,9 @@ class Bystanders:
             condition = self._name(fn.arg(value, 0))
             if condition == self._true or condition == self._false:
                 return self._name(fn.arg(value, 1 if condition == self._true else 2))
+            if self._name(fn.arg(value, 2)) == self._different:
+                # Most likely the lane is active, and overwrites its garbage.
+                return self._different if self._name(fn.arg(value, 1)) == self._different else value
         elif opcode == op.BITCAST:
             return self._name(fn.arg(value, 0))
         elif fn.type(value) == BOOL and opcode in (op.AND, op.OR, op.XOR, op.NOT):
@@ -300,6 +340,8 @@ class Bystanders:
         unchanged = self._repeats
         for index in range(count):
             arg = fn.arg(value, index)
+            if self._name(arg) == self._different:
+                return self._different
             name = self._compound(name, self._name(arg))
             unchanged = unchanged and self._name(arg) == self._own_name(arg)
         return self._own_name(value) if unchanged else name
@@ -326,23 +368,17 @@ class Bystanders:
         return name
 
 
-def _used_after_cycles(fn: Function, cycles: Cycles, needed: vec[i64]) -> vec[i64]:
-    """For each value, the outermost cycle that it gets out of other than through an exit's phi."""
-    escaping = zeros(fn.size)
+def _last_uses(fn: Function, needed: vec[i64]) -> vec[i64]:
+    """For each value, the highest position of a block that uses it. A loop's phi counts at its latch."""
+    last = zeros(fn.size)
     for block in fn.order:
-        _note_use(fn, cycles, escaping, fn.condition(block), block)
+        last[fn.condition(block)] = fn.position(block)
     for value in fn.instructions():
         if needed[value]:
             block = fn.block_of(value)
             for index in range(fn.arg_count(value)):
-                user = fn.predecessors(block)[index] if fn.opcode(value) == op.PHI else block
-                _note_use(fn, cycles, escaping, fn.arg(value, index), user)
-    return escaping
-
-
-def _note_use(fn: Function, cycles: Cycles, escaping: vec[i64], value: Value, user: Block) -> None:
-    cycle = cycles.innermost(fn.block_of(value))
-    while cycle and not cycles.contains(cycle, user):
-        if not escaping[value] or fn.position(cycle) < fn.position(Block(escaping[value])):
-            escaping[value] = cycle
-        cycle = cycles.outer(cycle)
+                arg, position = fn.arg(value, index), fn.position(block)
+                if fn.opcode(value) == op.PHI:
+                    position = max(position, fn.position(fn.predecessors(block)[index]))
+                last[arg] = max(last[arg], position)
+    return last

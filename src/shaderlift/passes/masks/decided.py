@@ -53,9 +53,9 @@ class _Folding:
             facts = self._along(sources[0], block, self._facts[sources[0]])
         self._facts[block] = facts
 
+        value = fn.first(block)  # what the phis put before it is new, and the builder has seen it
         if fn.first_phi(block):
             self._visit_phis(block)
-        value = fn.first(block)
         while value:
             following = fn.next(value)
             self._visit_instruction(value, facts)

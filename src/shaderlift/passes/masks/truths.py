@@ -48,6 +48,9 @@ class Truths:
             self.made.put(expansion, 1)
         return self._fn.resolve(truth)
 
+    def has_taken(self, mask: Value) -> bool:
+        return self._known.get(mask) != 0
+
     def _request(self, low: Value, high: Value) -> Value:
         """With no high word, `low` is the whole mask."""
         fn = self._fn
