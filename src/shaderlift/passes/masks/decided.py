@@ -12,6 +12,7 @@ from shaderlift.ir import opcodes as op
 from shaderlift.ir.builder import Builder
 from shaderlift.ir.function import Function, zeros
 from shaderlift.ir.handles import NO_BLOCK, NONE, Block, Value
+from shaderlift.ir.int_map import IntMap
 from shaderlift.ir.ssa import remove_if_trivial
 from shaderlift.ir.types import BOOL
 
@@ -24,6 +25,15 @@ def fold_decided(fn: Function) -> None:
     folding = _Folding(fn)
     for block in fn.order:
         folding.visit(block)
+
+
+def fold_invariant_truths(fn: Function) -> None:
+    """Finds the phis that stay constant only because each other do, as EXEC's bit does in nested loops."""
+    varying = zeros(fn.size + 2)
+    folding = _Folding(fn)
+    while not folding.hope(varying):
+        folding = _Folding(fn)
+    folding.adopt_hopes()
 
 
 @final
@@ -40,6 +50,7 @@ class _Folding:
         self._tails = zeros(1)
         self._facts = zeros(fn.block_count())
         self._unreached = zeros(fn.block_count())
+        self._hopes: Final = IntMap()  # the constant that a truth is, if all hopes are right
 
     def visit(self, block: Block) -> None:
         fn = self._fn
@@ -120,6 +131,57 @@ class _Folding:
             self._ir.block, self._ir.before = block, fn.first(block)
             fn.replace(phi, self._ir.not_if(opposite, condition))
 
+    # Optimism.
+
+    def hope(self, varying: vec[i64]) -> bool:
+        """Takes each loop's phi to stay as it starts. False if that has shown more of them to vary."""
+        fn = self._fn
+        phis = vec[Value]()
+        for block in fn.order:
+            sources = fn.predecessors(block)
+            facts = self._facts[fn.dominator(block)]
+            self._facts[block] = facts = self._along(sources[0], block, facts) if len(sources) == 1 else facts
+            phi = fn.first_phi(block)
+            while phi:
+                if fn.type(phi) == BOOL and not varying[phi] and self._hope(phi, self._agreed(phi, False)):
+                    phis = append(phis, phi)
+                phi = fn.next(phi)
+            value = fn.first(block)
+            while value:
+                if fn.type(value) == BOOL:
+                    self._hope(value, self._verdict(value, facts, _DEPTH))
+                value = fn.next(value)
+        wrong = [phi for phi in phis if not self._agreed(phi, True)]
+        for phi in wrong:
+            varying[phi] = 1
+        return not wrong
+
+    def adopt_hopes(self) -> None:
+        fn = self._fn
+        for value in fn.instructions():
+            if self._hopes.get(value):
+                fn.replace(value, Value(self._hopes.get(value)))
+
+    def _hope(self, truth: Value, verdict: Value) -> bool:
+        if verdict:
+            self._hopes.put(truth, verdict)
+        return verdict != NONE
+
+    def _agreed(self, phi: Value, with_back_edges: bool) -> Value:
+        """The constant that comes along every edge, or NONE."""
+        fn = self._fn
+        block, agreed = fn.block_of(phi), NONE
+        for index in range(fn.arg_count(phi)):
+            source = fn.predecessors(block)[index]
+            if with_back_edges or fn.position(source) < fn.position(block):
+                verdict = self._verdict(
+                    fn.arg(phi, index), self._along(source, block, self._facts[source]), _DEPTH
+                )
+                if not verdict or (agreed and verdict != agreed):
+                    return NONE
+                agreed = verdict
+        return agreed
+
     # Facts.
 
     def _into_join(self, source: Block, join: Block) -> i64:
@@ -147,6 +209,12 @@ class _Folding:
         if depth and opcode == (op.AND if holds else op.OR):
             facts = self._with(facts, fn.arg(truth, 0), holds, depth - 1)
             facts = self._with(facts, fn.arg(truth, 1), holds, depth - 1)
+        elif depth and opcode == (op.OR if holds else op.AND):
+            # If one operand cannot be the cause, the other is.
+            for index in range(i64(2)):
+                if self._verdict(fn.arg(truth, index), facts, 0) == (self._false if holds else self._true):
+                    facts = self._with(facts, fn.arg(truth, 1 - index), holds, depth - 1)
+                    break
         self._subjects = append(self._subjects, truth)
         self._verdicts = append(self._verdicts, self._true if holds else self._false)
         self._tails = append(self._tails, facts)
@@ -167,6 +235,8 @@ class _Folding:
         opcode = fn.opcode(truth)
         if opcode == op.CONSTANT:
             return truth
+        if self._hopes.get(truth):
+            return Value(self._hopes.get(truth))
         fact, left = facts, _MEMORY
         while fact and left:
             subject = self._subjects[fact]

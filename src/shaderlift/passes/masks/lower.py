@@ -16,7 +16,7 @@ from shaderlift.ir.program import Program
 from shaderlift.ir.types import U64
 from shaderlift.passes.dead_code import remove_dead_code
 from shaderlift.passes.masks.bystanders import Bystanders
-from shaderlift.passes.masks.decided import fold_decided
+from shaderlift.passes.masks.decided import fold_decided, fold_invariant_truths
 from shaderlift.passes.masks.uses import Masks
 from shaderlift.passes.simplify import simplify
 from shaderlift.passes.uniformity import Uniformity
@@ -83,15 +83,12 @@ def _tidy(program: Program) -> None:
 
 
 def _meet_expectations(program: Program, whole_wave: Uniformity) -> bool:
-    """In nested loops, it can take more rounds of folding to show that a lane is active."""
-    fn = program.fn
-    size = fn.size
-    while not _expectations_hold(fn, whole_wave):
-        size, earlier = len(fn.instructions()), size
-        if size >= earlier:
-            return False
-        _tidy(program)
-    return True
+    """In nested loops, it takes a second try to show that a lane is active."""
+    if _expectations_hold(program.fn, whole_wave):
+        return True
+    fold_invariant_truths(program.fn)
+    _tidy(program)
+    return _expectations_hold(program.fn, whole_wave)
 
 
 def _expectations_hold(fn: Function, whole_wave: Uniformity) -> bool:

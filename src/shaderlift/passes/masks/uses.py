@@ -109,22 +109,34 @@ class Masks:
             else:
                 self._need(arg, _AMONG_DATA if lenient and fn.opcode(arg) == op.PHI else _SURELY)
 
-    def _merges_data(self, phi: Value) -> bool:
-        fn = self._fn
-        block = fn.block_of(phi)
-        in_loop = fn.position(fn.predecessors(block)[-1]) >= fn.position(block)
-        for index in range(fn.arg_count(phi)):
-            arg = fn.arg(phi, index)
-            # A loop may gather a mask, starting from no lanes or from all.
-            starts_mask = in_loop and fn.is_constant(arg) and fn.imm(arg) in (0, WORD)
-            if not (self._is_balloted(arg) or starts_mask or fn.opcode(arg) == op.UNDEFINED):
-                return True
+    def _merges_data(self, start: Value) -> bool:
+        """Whether plain data reaches a phi, perhaps through others."""
+        fn, seen = self._fn, IntMap()
+        phis = vec[Value]([start])
+        while len(phis):
+            phis, phi = pop(phis)
+            block = fn.block_of(phi)
+            in_loop = fn.position(fn.predecessors(block)[-1]) >= fn.position(block)
+            for index in range(fn.arg_count(phi)):
+                arg = fn.arg(phi, index)
+                if fn.opcode(arg) == op.PHI:
+                    if not seen.get(arg):
+                        seen.put(arg, 1)
+                        phis = append(phis, arg)
+                # A loop may gather a mask, starting from no lanes or from all.
+                elif in_loop and fn.is_constant(arg) and fn.imm(arg) in (0, WORD):
+                    continue
+                elif fn.opcode(arg) != op.UNDEFINED and not self._is_half(arg):
+                    return True
         return False
+
+    def _is_half(self, word: Value) -> bool:
+        return self._fn.opcode(word) in (op.LOW, op.HIGH) and self._is_balloted(word)
 
     def _is_leftover(self, word: Value, source: Block) -> bool:
         """Half of a mask that has steered lanes. A plain ballot may well be meant as data."""
         fn = self._fn
-        if fn.opcode(word) not in (op.LOW, op.HIGH) or not self._is_balloted(word):
+        if not self._is_half(word):
             return False
         if fn.opcode(fn.condition(source)) == op.ANY_ACTIVE:
             return True
