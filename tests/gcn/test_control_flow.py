@@ -1,0 +1,208 @@
+"""Masks, branches and calls, from assembly to results."""
+
+import pytest
+from gcn.running import compute, compute_job
+
+import shaderlift
+from shaderlift.gcn.isa.assembler import assemble
+
+LANES = [[number] for number in range(8)]  # one subgroup, on any host that runs these tests
+
+
+def uses_the_wave(body, **state):
+    (shader,) = compute_job(body, LANES, **state).shaders
+    return "host_" in shaderlift.compile(shader, "ir").code
+
+
+def column(rows, index=1):
+    return [row[index] for row in rows]
+
+
+BELOW_3 = "v_cmp_gt_u32 vcc, 3, v0\n"
+COUNT_TO_V0 = """
+    s_mov_b64 s[20:21], 0
+    s_mov_b32 s22, 0
+again:
+    s_add_u32 s22, s22, 1
+    v_mov_b32 v1, s22
+    v_cmp_gt_u32 vcc, s22, v0
+    s_or_b64 s[20:21], vcc, s[20:21]
+    s_andn2_b64 exec, exec, s[20:21]
+    s_cbranch_execnz again
+    s_or_b64 exec, exec, s[20:21]
+"""
+
+PER_LANE = {
+    "if and else": (
+        BELOW_3
+        + """
+        s_and_saveexec_b64 s[20:21], vcc
+        s_xor_b64 s[20:21], exec, s[20:21]
+        s_cbranch_execz other
+        v_mov_b32 v1, 10
+    other:
+        s_andn2_saveexec_b64 s[20:21], s[20:21]
+        s_cbranch_execz done
+        v_mov_b32 v1, 20
+    done:
+        s_or_b64 exec, exec, s[20:21]
+        """,
+        [10] * 3 + [20] * 5,
+    ),
+    "a loop that lanes leave one by one": (COUNT_TO_V0, list(range(1, 9))),
+    "a mask from both arms of a branch": (
+        """
+        s_cmp_eq_u32 s2, 0
+        s_cbranch_scc1 other
+        v_cmp_gt_u32_e64 s[20:21], 3, v0
+        s_branch done
+    other:
+        v_cmp_lt_u32_e64 s[20:21], 3, v0
+    done:
+        v_cndmask_b32_e64 v1, 0, 1, s[20:21]
+        """,
+        [1] * 3 + [0] * 5,
+    ),
+    "a second v_cmpx revives no lane": (
+        """
+        s_mov_b64 s[20:21], exec
+        v_cmpx_gt_u32 vcc, 5, v0
+        v_cmpx_lt_u32 vcc, 2, v0
+        v_mov_b32 v1, 1
+        s_mov_b64 exec, s[20:21]
+        """,
+        [0, 0, 0, 1, 1, 0, 0, 0],
+    ),
+    "scalar code runs whatever EXEC is": (
+        BELOW_3
+        + """
+        s_and_saveexec_b64 s[20:21], vcc
+        v_mov_b32 v1, 1
+        s_mov_b32 s22, 7
+        s_mov_b64 exec, s[20:21]
+        v_add_i32 v1, vcc, s22, v1
+        """,
+        [8] * 3 + [7] * 5,
+    ),
+    "a test of a uniform truth": (
+        "v_mov_b32 v2, s2\n v_cmp_eq_u32 vcc, 0, v2\n s_cbranch_vccnz done\n v_mov_b32 v1, 5\n done:",
+        [5] * 8,
+    ),
+    "a constant mask": ("s_mov_b64 s[20:21], 5\n v_cndmask_b32_e64 v1, 0, 1, s[20:21]", [1, 0, 1] + [0] * 5),
+}
+
+WHOLE_WAVE = {
+    "a mask as data": (BELOW_3 + "s_bcnt1_i32_b64 s20, vcc\n v_mov_b32 v1, s20", [3] * 8),
+    "a vote that branches": (BELOW_3 + "s_cbranch_vccz done\n v_mov_b32 v1, 5\n done:", [5] * 8),
+    "a vote that selects": (
+        BELOW_3 + "s_and_b64 s[20:21], vcc, exec\n s_cselect_b32 s20, 5, 6\n v_mov_b32 v1, s20",
+        [5] * 8,
+    ),
+    "a vote that sets a mask": (
+        BELOW_3
+        + """
+        s_mov_b64 s[20:21], 0
+        s_cbranch_vccz done
+        s_mov_b64 s[20:21], -1
+    done:
+        v_cndmask_b32_e64 v1, 0, 1, s[20:21]
+        """,
+        [1] * 8,
+    ),
+    "lanes switched on again in skipped code": (
+        BELOW_3
+        + """
+        s_and_saveexec_b64 s[20:21], vcc
+        s_cbranch_execz done
+        s_mov_b64 exec, s[20:21]
+        v_mov_b32 v1, 5
+    done:
+        s_mov_b64 exec, s[20:21]
+        """,
+        [5] * 8,
+    ),
+    "a scalar set in skipped code": (
+        BELOW_3
+        + """
+        s_mov_b32 s22, 1
+        s_and_saveexec_b64 s[20:21], vcc
+        s_cbranch_execz done
+        s_mov_b32 s22, 5
+    done:
+        s_mov_b64 exec, s[20:21]
+        v_mov_b32 v1, s22
+        """,
+        [5] * 8,
+    ),
+    "a scalar from the wave's last trip": (COUNT_TO_V0 + "v_mov_b32 v1, s22", [8] * 8),
+}
+
+
+@pytest.mark.parametrize("name", PER_LANE)
+def test_ordinary_code_runs_lane_by_lane(device, name):
+    body, expected = PER_LANE[name]
+    assert column(compute(device, body, LANES)) == expected
+    assert not uses_the_wave(body)
+
+
+@pytest.mark.parametrize("name", WHOLE_WAVE)
+def test_code_that_sees_other_lanes_keeps_the_wave(device, name):
+    body, expected = WHOLE_WAVE[name]
+    assert column(compute(device, body, LANES)) == expected
+    assert uses_the_wave(body)
+
+
+def test_a_carry_passes_through_three_words(device):
+    body = """
+        s_add_u32 s20, s8, 1
+        s_addc_u32 s21, s9, 0
+        s_addc_u32 s22, s10, 0
+        v_mov_b32 v0, s20
+        v_mov_b32 v1, s21
+        v_mov_b32 v2, s22
+    """
+    assert compute(device, body, [[9]], user_data=[0xFFFF_FFFF, 0xFFFF_FFFF, 4]) == [[0, 0, 5, 0]]
+
+
+@pytest.mark.parametrize(
+    ("name", "field", "expected"),
+    [("u32", 32 << 16, 0x8765_4321), ("u32", 32 << 16 | 4, 0x0876_5432), ("i32", 32 << 16 | 4, 0xF876_5432)],
+)
+def test_a_field_may_be_as_wide_as_its_word(device, name, field, expected):
+    body = f"s_bfe_{name} s20, s8, s9\n v_mov_b32 v1, s20"
+    assert column(compute(device, body, [[0]], user_data=[0x8765_4321, field])) == [expected]
+
+
+def test_each_call_returns_to_its_own_place(device):
+    body = """
+        s_getpc_b64 s[20:21]
+        s_branch start
+        v_add_i32 v1, vcc, v1, v0
+        s_setpc_b64 s[30:31]
+    start:
+        s_add_u32 s20, s20, 4
+        s_addc_u32 s21, s21, 0
+        s_swappc_b64 s[30:31], s[20:21]
+        v_lshlrev_b32 v1, 1, v1
+        s_swappc_b64 s[30:31], s[20:21]
+    """
+    assert column(compute(device, body, LANES)) == [3 * number for number in range(8)]
+
+
+@pytest.mark.parametrize(
+    ("code", "address", "message"),
+    [
+        (assemble("s_nop 0") + b"\xff\xff\xff\xff", 4, "not a gfx7 instruction"),
+        (assemble("s_nop 0\n s_mov_b32 s0, 0x1234")[:-4], 4, "cut short"),
+        (assemble("s_nop 0\n s_nop 0"), 4, "no s_endpgm"),
+        (assemble("s_nop 0\n s_branch 40\n s_endpgm"), 4, "out of the code"),
+        (assemble("s_setpc_b64 s[40:41]"), 0, "cannot be traced"),
+        (assemble("s_getpc_b64 s[20:21]\n s_swappc_b64 s[30:31], s[20:21]\n s_endpgm"), 4, "recursive"),
+    ],
+    ids=["unknown", "truncated", "endless", "branch", "jump", "recursion"],
+)
+def test_bad_code_is_refused_by_address(code, address, message):
+    with pytest.raises(shaderlift.ShaderError, match=message) as caught:
+        shaderlift.compile(shaderlift.Shader(arch="gcn", stage="compute", code=code))
+    assert caught.value.address == address
+    assert caught.value.instruction
