@@ -42,6 +42,9 @@ RULES = [
     Rule((ULT, a, 0), 0),
     Rule((ULE, 0, a), -1),
     Rule((ULT, (AND, a, J), K), -1, lambda j, k: j < k, U32),
+    # EXEC, as it is restored after a branch.
+    Rule((OR, (XOR, a, b), b), (OR, a, b), type=BOOL),
+    Rule((OR, (AND, a, b), a), a, type=BOOL),
     Rule((LANE_BIT, (BALLOT, p)), p),
     Rule((LANE_BIT, -1), -1),
     Rule((LANE_BIT, 0), 0),

@@ -50,7 +50,7 @@ def _run_alone(program: Program, masks: Masks) -> bool:
             if not bystanders.cannot_tell(block, masks.truth_of(test), fn.opcode(test) == op.ANY_ACTIVE):
                 doubtful.append((test, block))
 
-    before = fn.copy() if doubtful else None
+    before = fn.copy() if doubtful or masks.has_spilled_masks else None
     has_garbage = masks.drop_garbage()
     ir = Builder(fn)
     for test, block in doubtful:
@@ -63,7 +63,7 @@ def _run_alone(program: Program, masks: Masks) -> bool:
         ir.at(test)
         fn.replace(test, ir.not_if(fn.opcode(test) == op.IEQ, masks.truth_of(test)))
     _tidy(program)
-    if before is not None and not _meet_expectations(program, Uniformity(before)):
+    if before is not None and (not _meet_expectations(program, Uniformity(before)) or _has_ballots(fn)):
         fn.restore(before)
         return False
     if bystanders.trusts_compiler or has_garbage:
@@ -100,6 +100,10 @@ def _expectations_hold(fn: Function, whole_wave: Uniformity) -> bool:
     for value in expectations:
         fn.remove(value)
     return True
+
+
+def _has_ballots(fn: Function) -> bool:
+    return any(fn.opcode(value) in (op.BALLOT, op.ANY_ACTIVE) for value in fn.find(op.WAVE))
 
 
 def _number_lanes_by_thread(fn: Function) -> None:

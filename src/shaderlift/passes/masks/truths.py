@@ -67,7 +67,8 @@ class Truths:
         truth = Value(self._known.get(high << 32 | low))
         if not truth:
             truth = fn.create(op.LANE_BIT, BOOL, 0, 1, -1)
-            self._insert_after(truth, self._later(low, high))
+            none = fn.constant(U32, 0)
+            self._insert_after(truth, self._later(low, high), high not in (NONE, none) and low != none)
             self._known.put(high << 32 | low, truth)
             self._pending = append(append(append(self._pending, low), high), truth)
         return truth
@@ -76,11 +77,15 @@ class Truths:
         fn = self._fn
         return a if not fn.block_of(b) or (fn.block_of(a) and self._rank[a] > self._rank[b]) else b
 
-    def _insert_after(self, value: Value, definition: Value) -> None:
+    def _insert_after(self, value: Value, definition: Value, last: bool) -> None:
+        """`last` puts it behind the truths that are there already, which may be those of its halves."""
         fn = self._fn
         block = fn.block_of(definition) or fn.entry
         leads = not fn.block_of(definition) or fn.opcode(definition) == op.PHI
-        fn.insert(value, block, fn.first(block) if leads else fn.next(definition))
+        before = fn.first(block) if leads else fn.next(definition)
+        while last and before >= len(self._rank):
+            before = fn.next(before)
+        fn.insert(value, block, before)
 
     def _of_whole(self, mask: Value) -> Value:
         fn = self._fn

@@ -41,6 +41,7 @@ class Masks:
 
         self.needed = zeros(0)  # by a lane that runs alone
         self.operands = vec[Value]()  # the tests that are more than a branch's condition
+        self.has_spilled_masks = False  # in a VGPR that may only seem to be needed, by inactive lanes
         self._pending = vec[Value]()
         self._leftovers: Final[list[tuple[Value, i64]]] = []  # a phi, and the index of an operand
 
@@ -66,6 +67,10 @@ class Masks:
             if self.truth_of(value):
                 self.operands = append(self.operands, value)
                 self._need(self.truth_of(value))
+            elif opcode == op.WRITE_LANE and self._is_balloted(fn.arg(value, 2)):
+                self.has_spilled_masks = True
+                self._need(fn.arg(value, 0))
+                self._need(fn.arg(value, 1))
             elif opcode == op.PHI and self._is_balloted(value):
                 self._need_operands_of_phi(value)
             else:
@@ -124,7 +129,7 @@ class Masks:
                         seen.put(arg, 1)
                         phis = append(phis, arg)
                 # A loop may gather a mask, starting from no lanes or from all.
-                elif in_loop and fn.is_constant(arg) and fn.imm(arg) in (0, WORD):
+                elif in_loop and index == 0 and fn.is_constant(arg) and fn.imm(arg) in (0, WORD):
                     continue
                 elif fn.opcode(arg) != op.UNDEFINED and not self._is_half(arg):
                     return True
