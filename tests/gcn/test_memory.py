@@ -203,6 +203,15 @@ def test_flat_words_need_not_be_aligned_to_their_sum(device):
     ]
 
 
+WALK = """
+again:
+    s_load_dwordx8 s[16:23], s[8:9], 0x0
+    image_load v0, v0, s[16:23] dmask:0x1
+    s_add_u32 s8, s8, 32
+    s_addc_u32 s9, s9, 0
+    s_cmp_lt_u32 s8, s10
+    s_cbranch_scc1 again
+"""
 SCRATCH = """
     s_movk_i32 s12, 0x100
     buffer_store_dwordx2 v[0:1], off, s[8:11], s12
@@ -222,6 +231,7 @@ def test_each_lane_has_its_own_scratch_memory(device):
         ("buffer_load_dword v0, off, s[20:23], 0", "buffer_load_dword.*buffer descriptor cannot be traced"),
         ("image_load v0, v0, s[20:27] dmask:0x1", "image_load.*image descriptor cannot be traced"),
         ("buffer_load_dword off, s[0:3], 0 lds", "straight into LDS"),
+        (WALK, "image_load.*image descriptor cannot be traced"),
         (SCRATCH, "`local_bytes` is 0"),
     ],
 )

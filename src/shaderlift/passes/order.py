@@ -40,8 +40,8 @@ from shaderlift.passes.trace_pointers import trace_pointers
 Pass = Callable[[Program], None]
 
 PASSES: Final[tuple[Pass, ...]] = (
-    simplify,
     resolve_weights,
+    simplify,
     # Spills. The stack pointer may be one, and the register that holds them may go to the stack.
     eliminate_readlanes,
     find_scratch,

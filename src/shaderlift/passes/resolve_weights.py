@@ -17,7 +17,6 @@ from shaderlift.ir.handles import NONE, Value
 from shaderlift.ir.program import Program
 from shaderlift.ir.types import F32
 from shaderlift.model.names import Interpolation
-from shaderlift.passes.simplify import simplify
 
 _KIND: Final = attr.SAMPLE_POINT | attr.LINEAR
 
@@ -46,12 +45,12 @@ def resolve_weights(program: Program) -> None:
     for value in found:
         if fn.opcode(value) == op.WEIGHT:
             fn.replace(value, fn.undefined(F32))
-    simplify(program)
 
 
 def _weight_in(fn: Function, value: Value) -> Value:
     """NONE if it is none."""
-    value = fn.arg(value, 0) if fn.opcode(value) == op.BITCAST else value
+    while fn.opcode(value) == op.BITCAST:
+        value = fn.arg(value, 0)
     return value if fn.opcode(value) == op.WEIGHT else NONE
 
 
