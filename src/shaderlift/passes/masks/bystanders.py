@@ -13,7 +13,7 @@ plainly reaches an effect or a branch.
 
 from typing import Final, final
 
-from librt.vecs import append, vec
+from librt.vecs import append, pop, vec
 from mypy_extensions import i64
 
 from shaderlift.ir import opcodes as op
@@ -119,7 +119,7 @@ class Bystanders:
                 return False
         for join in joins:
             for phi in self._needed_phis(join):
-                name = self._merged(phi)
+                name = self._merged(phi) or _sole_source(fn, phi)
                 if name:
                     self._set_name(phi, name)
                 elif not self._differ(phi):
@@ -366,6 +366,24 @@ class Bystanders:
             self._next_name += 1
             self._compounds.put(a << 32 | b, name)
         return name
+
+
+def _sole_source(fn: Function, start: Value) -> Value:
+    """The one value that a web of phis passes round, or NONE."""
+    source, seen = NONE, IntMap()
+    phis = vec[Value]([start])
+    while len(phis):
+        phis, phi = pop(phis)
+        for index in range(fn.arg_count(phi)):
+            arg = fn.arg(phi, index)
+            if fn.opcode(arg) != op.PHI:
+                if source and arg != source:
+                    return NONE
+                source = arg
+            elif not seen.get(arg):
+                seen.put(arg, 1)
+                phis = append(phis, arg)
+    return source
 
 
 def _last_uses(fn: Function, needed: vec[i64]) -> vec[i64]:
