@@ -41,6 +41,8 @@ class Bystanders:
         self._true: Final = fn.constant(BOOL, 1)
         self._last_uses = _last_uses(fn, needed)
         self._own_truths = vec[Value]([NONE] * fn.block_count())  # of the branches that have passed
+        self._skips = zeros(fn.block_count())  # those of them that only skip code
+        self._ignores_skips = False
         self._compounds: Final = IntMap()
         self._different: Final[i64] = fn.size  # the name of whatever depends on the way
         self._next_name: i64 = fn.size + 1
@@ -66,13 +68,20 @@ class Bystanders:
         cycle = self._cycles.innermost(branch)
         self._tests_exec = tests_exec
         leaves = cycle != NO_BLOCK and not self._cycles.contains(cycle, fn.not_taken(branch))
+        if not leaves and (self._walk(branch, truth, NO_BLOCK) or self._walk_without_skips(branch, truth)):
+            self._skips[branch] = 1
         # Two loops may share a header, and then the inner one's exit lies within the cycle.
-        if (leaves or not self._walk(branch, truth, NO_BLOCK)) and not (
-            cycle and self._walk(branch, truth, cycle)
-        ):
+        elif not cycle or not self._walk(branch, truth, cycle):
             return False
         self._own_truths[branch] = truth
         return True
+
+    def _walk_without_skips(self, branch: Block, truth: Value) -> bool:
+        """One copy of the code may have a later skip that the other lacks. No lane can tell if it goes."""
+        self._ignores_skips = True
+        unseen = self._walk(branch, truth, NO_BLOCK)
+        self._ignores_skips = False
+        return unseen
 
     def _walk(self, branch: Block, truth: Value, cycle: Block) -> bool:
         self._repeats = cycle != NO_BLOCK
@@ -262,6 +271,8 @@ class Bystanders:
         undecided = condition != self._false and condition != self._true
         if self._has_met and undecided and fn.opcode(fn.condition(block)) == op.ANY_ACTIVE:
             return True  # from here on, the compiler may know more of the lane than we do
+        if undecided and self._ignores_skips and self._skips[block]:
+            condition = self._true
         if fn.taken(block) and condition != self._false:
             self._reach(block, fn.taken(block), ways)
         if fn.not_taken(block) and condition != self._true:

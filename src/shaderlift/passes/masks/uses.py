@@ -28,10 +28,14 @@ class Masks:
         self.truths: Final = Truths(fn, instructions)
         self._tested: Final = IntMap()
         self._balloted = _balloted(fn, instructions)
+        self._paired: Final = IntMap()  # the words that are half of some 64-bit operand
         bits = vec[Value]()
         for value in instructions:
             opcode = fn.opcode(value)
-            if opcode == op.LANE_BIT:
+            if opcode == op.PACK:
+                self._paired.put(fn.arg(value, 0), 1)
+                self._paired.put(fn.arg(value, 1), 1)
+            elif opcode == op.LANE_BIT:
                 bits = append(bits, value)
             elif opcode == op.ANY_ACTIVE or (_is_zero_test(fn, value) and self._balloted[fn.arg(value, 0)]):
                 self._tested.put(value, self.truths.of(fn.arg(value, 0)))
@@ -122,6 +126,7 @@ class Masks:
             phis, phi = pop(phis)
             block = fn.block_of(phi)
             in_loop = fn.position(fn.predecessors(block)[-1]) >= fn.position(block)
+            gathers = in_loop and self._paired.get(phi) != 0
             for index in range(fn.arg_count(phi)):
                 arg = fn.arg(phi, index)
                 if fn.opcode(arg) == op.PHI:
@@ -129,9 +134,9 @@ class Masks:
                         seen.put(arg, 1)
                         phis = append(phis, arg)
                 # A loop may gather a mask, starting from no lanes or from all.
-                elif in_loop and index == 0 and fn.is_constant(arg) and fn.imm(arg) in (0, WORD):
+                elif gathers and index == 0 and fn.is_constant(arg) and fn.imm(arg) in (0, WORD):
                     continue
-                elif fn.opcode(arg) != op.UNDEFINED and not self._is_half(arg):
+                elif not self._is_half(arg):
                     return True
         return False
 
