@@ -173,6 +173,15 @@ def test_a_field_may_be_as_wide_as_its_word(device, name, field, expected):
     assert column(compute(device, body, [[0]], user_data=[0x8765_4321, field])) == [expected]
 
 
+def test_denormals_can_be_switched_on(device):
+    body = """
+        v_add_f32 v1, v0, v0
+        s_setreg_imm32_b32 hwreg(1, 4, 2), 3
+        v_add_f32 v2, v0, v0
+    """
+    assert compute(device, body, [[3]]) == [[3, 0, 6, 0]]
+
+
 def test_each_call_returns_to_its_own_place(device):
     body = """
         s_getpc_b64 s[20:21]

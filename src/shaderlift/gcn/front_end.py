@@ -1,5 +1,10 @@
 """From a Shader's code to SSA on a control-flow graph."""
 
+from typing import Final
+
+from librt.vecs import vec
+from mypy_extensions import i64
+
 from shaderlift.gcn import roles
 from shaderlift.gcn.code import Code
 from shaderlift.gcn.entry import set_up_registers
@@ -9,7 +14,10 @@ from shaderlift.gcn.lift.machine import WAVE_SIZE, Machine
 from shaderlift.gcn.lift.table import lift_instruction
 from shaderlift.gcn.trace import Trace
 from shaderlift.ir import cfg
+from shaderlift.ir.handles import Block
 from shaderlift.ir.program import Program
+
+_NO_MODE: Final = -1
 
 
 def lift(program: Program) -> None:
@@ -23,13 +31,25 @@ def lift(program: Program) -> None:
     m = Machine(program)
     m.ssa.filling = 0
     set_up_registers(m)
+    float_modes = vec[i64]([_NO_MODE] * fn.block_count())  # at the start of each block
+    float_modes[fn.entry] = m.float_mode
     for block in fn.order:
+        m.float_mode = float_modes[block]
         span = spans.get(block)
         if span is not None:
             m.ssa.filling = fn.position(block)
             m.enter(block, span.guarded)
             _lift_span(m, code, trace, span)
+        _hand_on_mode(m, float_modes, fn.taken(block))
+        _hand_on_mode(m, float_modes, fn.not_taken(block))
     m.ssa.finish()
+
+
+def _hand_on_mode(m: Machine, float_modes: vec[i64], successor: Block) -> None:
+    if successor:
+        if float_modes[successor] != _NO_MODE and float_modes[successor] != m.float_mode:
+            raise m.refusal("the float mode after this depends on the way that the code has come")
+        float_modes[successor] = m.float_mode
 
 
 def _lift_span(m: Machine, code: Code, trace: Trace, span: Span) -> None:

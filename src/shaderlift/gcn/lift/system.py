@@ -7,6 +7,9 @@ from shaderlift.ir import opcodes as op
 from shaderlift.ir.types import U32
 
 
+_MODE_REGISTER: Final = 1
+
+
 def _nothing(m: Machine) -> None:
     """Timing, caches, tracing, and traps, for which no handler is installed."""
 
@@ -21,11 +24,21 @@ def _get_register(m: Machine) -> None:
     m.set_dst(m.unknown(U32))
 
 
+def _set_register(m: Machine) -> None:
+    field, value = m.instruction.simm16, m.src0()
+    offset, count = field >> 6 & 31, (field >> 11 & 31) + 1
+    if field & 63 != _MODE_REGISTER or offset + count > 8 or not m.fn.is_constant(value):
+        raise m.refusal("only the modes of rounding and denormals can be set, and only to a constant")
+    bits = (1 << count) - 1 << offset
+    m.float_mode = m.float_mode & ~bits | m.fn.imm(value) << offset & bits
+
+
 LIFTERS: Final[Lifters] = {
     "s_nop s_waitcnt s_sleep s_setprio s_icache_inv s_incperflevel s_decperflevel": _nothing,
     "s_ttracedata s_trap": _nothing,
     "s_barrier": _barrier,
     "s_getreg_b32": _get_register,
+    "s_setreg_b32 s_setreg_imm32_b32": _set_register,
 }
 
 REFUSED: Final[dict[str, str]] = {
@@ -35,5 +48,5 @@ REFUSED: Final[dict[str, str]] = {
     **dict.fromkeys(
         ("s_cbranch_g_fork", "s_cbranch_i_fork", "s_cbranch_join"), "it keeps a stack of branches in SGPRs"
     ),
-    **dict.fromkeys(("s_setreg_b32", "s_setreg_imm32_b32", "s_setvskip"), "it changes the wave's mode"),
+    "s_setvskip": "it switches the vector units off",
 }
