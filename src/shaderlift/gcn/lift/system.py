@@ -6,7 +6,6 @@ from shaderlift.gcn.lift.machine import Lifters, Machine
 from shaderlift.ir import opcodes as op
 from shaderlift.ir.types import U32
 
-
 _MODE_REGISTER: Final = 1
 
 
