@@ -177,10 +177,9 @@ def _count_lanes(m: Machine) -> None:
     m.set_dst(ir.build(op.READ_LANE, U32, 0, old, first))
 
 
+_UPDATE_NAMES: Final[list[str]] = [*_OPERATIONS, "min", "max", "cmpst"]
 _UPDATES: Final[list[str]] = [
-    row.mnemonic
-    for row in ROWS
-    if row.format == "DS" and row.mnemonic.split("_")[1] in (*_OPERATIONS, "min", "max", "cmpst")
+    row.mnemonic for row in ROWS if row.format == "DS" and row.mnemonic.split("_")[1] in _UPDATE_NAMES
 ]
 
 LIFTERS: Final[Lifters] = {
