@@ -15,7 +15,7 @@ from shaderlift.ir.program import Program
 from shaderlift.ir.wrapping import WORD
 
 _UNKNOWN: Final = -1
-_SCC_WRITERS: Final = ("SOP2", "SOPC", "SOPK")
+_SCC_WRITERS: Final[tuple[str, ...]] = ("SOP2", "SOPC", "SOPK")
 _PATIENCE: Final = 200  # definitions to look at for one target
 
 

@@ -52,7 +52,8 @@ def _place_captures(program: Program, written: vec[i64]) -> None:
     if not program.profile.transform_feedback:
         raise ShaderError("the host has no transform feedback")
     for capture in captures:
-        if capture.location not in ("position", *range(v.LOCATIONS)) or capture.component not in range(4):
+        exists = capture.location == "position" or capture.location in range(v.LOCATIONS)
+        if not exists or capture.component not in range(4):
             raise ShaderError(f"there is no component {capture.component} of {capture.location!r} to capture")
     free = [variable for variable in range(v.GENERIC, v.PATCH) if not written[variable]]
     places = _runs(captures) if program.target == "glasm" else list(range(len(captures)))

@@ -56,7 +56,8 @@ def _access(m: Machine, imm: i64, data: Value = NONE) -> Value:
         first += 1 if part in parts else 0
     count: i64 = 1 if imm & attr.PURPOSE == attr.TO_MEASURE else 10 if imm & attr.GRADIENTS else 4
     args += [_address(m, first + at, count - at) for at in (0, 4, 8)]
-    return m.ir.build_long(op.WRITE_IMAGE if data else op.READ_IMAGE, U32X4, imm, vec[Value]([*args, data]))
+    args.append(data)
+    return m.ir.build_long(op.WRITE_IMAGE if data else op.READ_IMAGE, U32X4, imm, vec[Value](args))
 
 
 def _enabled(m: Machine) -> list[int]:

@@ -185,7 +185,7 @@ def _compare(m: Machine) -> None:
 
 # Logic.
 
-_LOGIC: Final = ("and", "or", "xor", "andn2", "orn2", "nand", "nor", "xnor")
+_LOGIC: Final[tuple[str, ...]] = ("and", "or", "xor", "andn2", "orn2", "nand", "nor", "xnor")
 _FIRST_LOGIC_OPCODE: Final = 0x0E
 _FIRST_SAVING_OPCODE: Final = 0x24
 

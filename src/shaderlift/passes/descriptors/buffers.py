@@ -38,7 +38,7 @@ INTERLEAVED: Final = 1 << 15
 ADDS_LANE: Final = 1 << 23
 
 _FLOAT: Final = 7
-_WORDS_FORMATS: Final = (4, 11, 13, 14)
+_WORDS_FORMATS: Final[tuple[int, ...]] = (4, 11, 13, 14)
 _KEPT: Final = attr.OPERATION | attr.COHERENT
 
 
