@@ -29,6 +29,7 @@ HOT = [
 ]
 COLD = [
     "*__init__.py",
+    "backends/*debug_info.py",
     "ir/handles.py",
     "ir/rules/*",
     "ir/text*",

@@ -16,6 +16,7 @@ def compile(
     *,
     dialect: Dialect = "vulkan",
     loop_limit: int | None = None,
+    debug_info: bool = False,
     profile: Profile | None = None,
     runtime: RuntimeInfo | None = None,
     bindings: Bindings | None = None,
@@ -24,11 +25,12 @@ def compile(
     """Translates a shader, or raises ShaderError.
 
     `dialect` is GLSL's. `loop_limit` ends each loop after that many trips.
+    `debug_info` names the guest address behind each part of the code.
     `runtime` replaces the shader's own, `bindings` is advanced past the numbers that are used, and
     `passes` replaces `shaderlift.passes.order.PASSES`.
     """
     try:
-        return translate(shader, target, dialect, loop_limit, profile, runtime, bindings, passes)
+        return translate(shader, target, dialect, loop_limit, profile, runtime, bindings, passes, debug_info)
     except ShaderError as error:
         error.file = error.file or shader.file
         if error.address is not None and error.instruction is None:

@@ -46,6 +46,7 @@ def translate(
     runtime: RuntimeInfo | None,
     bindings: Bindings | None,
     passes: Sequence[Pass] | None,
+    debug_info: bool = False,
 ) -> Output:
     if target not in ("spirv", "glsl", "glasm", "ir"):
         raise ShaderError(f"there is no target {target!r}")
@@ -56,7 +57,7 @@ def translate(
     if shader.arch not in ("maxwell", "gcn"):
         raise ShaderError(f"there is no front end for {shader.arch!r}")
     program = Program(shader, target, profile or _DESKTOP, runtime or shader.runtime)
-    program.dialect, program.loop_limit = dialect, loop_limit
+    program.dialect, program.loop_limit, program.debug_info = dialect, loop_limit, debug_info
     _lift(program)
     for run in PASSES if passes is None else passes:
         run(program)

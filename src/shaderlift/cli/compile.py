@@ -39,6 +39,9 @@ def compile_command(
     storage_pointers: StoragePointersOption = False,
     float_mode: FloatModeOption = "fast",
     profile: ProfileOption = "desktop",
+    debug_info: Annotated[
+        bool, typer.Option("--debug-info", help="Name guest addresses in the code.")
+    ] = False,
 ) -> None:
     """Write each shader's code, and its reflection beside it."""
     report = Report()
@@ -47,7 +50,9 @@ def compile_command(
     names = _Names(out, _SUFFIXES[target], found)
     for source in found:
         with report.attempt(source.path):
-            for shader, output in translate(source.path, target, host, report, dialect, loop_limit):
+            for shader, output in translate(
+                source.path, target, host, report, dialect, loop_limit, debug_info
+            ):
                 code_path, reflection_path = names.claim(source, shader)
                 if output is not None:
                     _write(code_path, output.code)

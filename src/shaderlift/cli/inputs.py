@@ -55,19 +55,22 @@ def translate(
     report: Report,
     dialect: Dialect = "vulkan",
     loop_limit: int | None = None,
+    debug_info: bool = False,
 ) -> list[tuple[Shader, Compiled | None]]:
     """A file's shaders, each with its output unless that failed. A job's compile as one pipeline."""
     if is_job(path):
         job = load_job(path)
         with report.attempt(path):
-            outputs = compile_pipeline(job, target, profile, dialect=dialect, loop_limit=loop_limit)
+            outputs = compile_pipeline(
+                job, target, profile, dialect=dialect, loop_limit=loop_limit, debug_info=debug_info
+            )
             return list(zip(job.shaders, outputs, strict=True))
         return [(shader, None) for shader in job.shaders]
 
     def alone(shader: Shader) -> Compiled | None:
         with report.attempt(path):
             output = shaderlift.compile(
-                shader, target, dialect=dialect, loop_limit=loop_limit, profile=profile
+                shader, target, dialect=dialect, loop_limit=loop_limit, debug_info=debug_info, profile=profile
             )
             return Compiled(output.code, output.reflection)
         return None

@@ -60,6 +60,7 @@ class Program:
         self.target: Target = target
         self.dialect: Dialect = "vulkan"
         self.loop_limit: int | None = None
+        self.debug_info = False
         self.profile = profile
         self.runtime = runtime
         self.guest: Final = Guest(shader)

@@ -24,10 +24,16 @@ def compile_pipeline(
     *,
     dialect: Dialect = "vulkan",
     loop_limit: int | None = None,
+    debug_info: bool = False,
 ) -> list[Compiled]:
     """One output for each shader. No two share a binding, and each knows what the one before writes."""
     compile = partial(
-        shaderlift.compile, target=target, dialect=dialect, loop_limit=loop_limit, profile=profile
+        shaderlift.compile,
+        target=target,
+        dialect=dialect,
+        loop_limit=loop_limit,
+        debug_info=debug_info,
+        profile=profile,
     )
     bindings = Bindings()
     outputs: list[Compiled] = []

@@ -119,6 +119,11 @@ class Module:
 
     # Names and decorations
 
+    def string(self, text: str) -> i64:
+        result = self.new_id()
+        self.emit(SOURCES, spv.OpString, append_string(vec[i64]([result], capacity=8), text))
+        return result
+
     def name(self, target: i64, name: str) -> None:
         self.emit(NAMES, spv.OpName, append_string(vec[i64]([target], capacity=8), name))
 

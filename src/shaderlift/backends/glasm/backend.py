@@ -30,6 +30,10 @@ def emit_glasm(program: Program, numbers: BindingNumbers) -> str:
     interface.find_read_outputs(e)
     emit_statements(e, program.statements())
     code = e.out.getvalue()
+    if program.debug_info:
+        from shaderlift.backends.glasm.debug_info import commented_code
+
+        code = commented_code(e)
 
     out = e.out = BytesWriter()
     out.write(_HEADERS[program.stage])

@@ -44,6 +44,7 @@ class Emitter:
         self.numbers: Final = numbers
         self.registers: Final = Registers(program.fn, program.statements())
         self.out = BytesWriter()
+        self.marks: Final[list[tuple[int, int, Value]]] = []  # for debug information
 
         # What the code needs of the header, which is written last.
         self.options: i64 = 0
@@ -51,6 +52,11 @@ class Emitter:
         self.declarations: Final[dict[tuple[str, int], None]] = {}  # an ordered set
         self.loaded_constants: Final[dict[Value, i64]] = {}  # with their places
         self.read_outputs = vec[i64]()  # variables
+
+    def mark(self, start: i64, value: Value) -> None:
+        """Notes that the text from an offset on computes it."""
+        if self.program.debug_info:
+            self.marks.append((start, len(self.out), value))
 
     def require(self, option: i64, feature: str = "") -> None:
         self.options |= option

@@ -22,9 +22,7 @@ def emit_statements(e: Emitter, statements: syntax.Syntax) -> None:
         if kind == syntax.BLOCK:
             _block(e, blocks[index])
         elif kind == syntax.IF or kind == syntax.UNLESS:
-            e.emit("MOV.U.CC T.x, ")
-            e.operand(fn.condition(blocks[index]), ord("u"))
-            e.emit("; IF NE.x;" if kind == syntax.IF else "; IF EQ.x;")
+            _if(e, fn.condition(blocks[index]), kind)
         elif kind == syntax.ELSE:
             if kinds[index + 2] != syntax.END_IF or not _is_empty(fn, blocks[index + 1]):
                 e.emit("ELSE;")
@@ -47,6 +45,14 @@ def emit_statements(e: Emitter, statements: syntax.Syntax) -> None:
             e.emit("RET;")
 
 
+def _if(e: Emitter, condition: Value, kind: i64) -> None:
+    start: i64 = len(e.out)
+    e.emit("MOV.U.CC T.x, ")
+    e.operand(condition, ord("u"))
+    e.emit("; IF NE.x;" if kind == syntax.IF else "; IF EQ.x;")
+    e.mark(start, condition)
+
+
 def _is_empty(fn: Function, block: Block) -> bool:
     return not fn.first(block) and not fn.first_phi(fn.taken(block))
 
@@ -55,7 +61,9 @@ def _block(e: Emitter, block: Block) -> None:
     fn = e.fn
     value = fn.first(block)
     while value:
+        start: i64 = len(e.out)
         emit_instruction(e, value)
+        e.mark(start, value)
         value = fn.next(value)
     if not fn.first_phi(fn.taken(block)):
         return

@@ -41,10 +41,10 @@ def emit_glsl(program: Program, numbers: BindingNumbers) -> str:
     banks.declare()
     memory.declare()
     declare_images(unit)
-    return _assemble(unit)
+    return _assemble(unit, plan)
 
 
-def _assemble(unit: Unit) -> str:
+def _assemble(unit: Unit, plan: Plan) -> str:
     out = StringWriter()
     out.write("#version 450\n")
     for extension in unit.extensions:
@@ -62,6 +62,10 @@ def _assemble(unit: Unit) -> str:
         out.write(unit.locals.getvalue())
         out.append(ord("\n"))
     unit.body.write("}\n")
+    if unit.program.debug_info:
+        from shaderlift.backends.glsl.debug_info import commented_body
+
+        return out.getvalue() + commented_body(unit, plan)
     return out.getvalue() + unit.body.getvalue()
 
 

@@ -27,6 +27,7 @@ _LOOP_TEST: Final = 3  # the IF that becomes the end of a `do` loop
 @final
 class Flow:
     def __init__(self, unit: Unit, outline: Outline, plan: Plan, names: Names, code: Expressions) -> None:
+        self._unit: Final = unit
         self._fn: Final = unit.fn
         self._out: Final = unit.body
         self._outline: Final = outline
@@ -87,7 +88,9 @@ class Flow:
 
     def _condition(self, place: i64, of_first_arm: bool) -> None:
         negate = (self._kinds[place] == syntax.IF) != of_first_arm
-        self._code.write_condition(self._fn.condition(self._outline.blocks[place]), negate)
+        condition = self._fn.condition(self._outline.blocks[place])
+        self._unit.mark(condition)
+        self._code.write_condition(condition, negate)
 
     # Branches.
 

@@ -25,6 +25,7 @@ _FEW_COPIES: Final = 16  # up to this many, comparing all pairs is quicker than 
 @final
 class Statements:
     def __init__(self, unit: Unit, outline: Outline, plan: Plan, names: Names, code: Expressions) -> None:
+        self._unit: Final = unit
         self._fn: Final = unit.fn
         self._out: Final = unit.body
         self._outline: Final = outline
@@ -49,6 +50,7 @@ class Statements:
                 self.indent()
                 is_effect = op.flags_of(fn.opcode(value)) & op.WRITES != 0 and not plan.is_used(value)
                 if is_effect or fn.type(value) == types.VOID:
+                    self._unit.mark(value)
                     self._code.write_bare(value)
                 else:
                     self.write_assignment(value, scope_end)
@@ -56,6 +58,7 @@ class Statements:
             value = fn.next(value)
 
     def write_assignment(self, value: Value, scope_end: i64) -> None:
+        self._unit.mark(value)
         self._names.write_target(value, scope_end)
         self._code.write_assigned(value)
 
@@ -88,6 +91,7 @@ class Statements:
                 self._out.write(";\n")
 
     def write_copy(self, target: Value, source: Value, scope_end: i64) -> None:
+        self._unit.mark(source)
         self._names.write_target(target, scope_end)
         self._out.write(" = ")
         self._code.write(source, self._plan.held_type(target) & KIND)

@@ -5,6 +5,7 @@ from typing import Final, final
 from librt.strings import StringWriter
 
 from shaderlift.backends.binding_numbers import BindingNumbers
+from shaderlift.ir.handles import Value
 from shaderlift.ir.program import Program
 from shaderlift.model import ShaderError
 
@@ -33,6 +34,12 @@ class Unit:
         self.functions: Final[list[str]] = []
         self.locals: Final = StringWriter()  # declared at the top of main
         self.body: Final = StringWriter()
+        self.marks: Final[dict[int, Value]] = {}  # by offset in the body, for debug information
+
+    def mark(self, value: Value) -> None:
+        """Notes that the current line computes it."""
+        if self.program.debug_info:
+            self.marks[len(self.body)] = value
 
     def require(self, feature: str, extension: str = "") -> None:
         """`feature` is the Profile's name for it, if it has one."""

@@ -12,6 +12,7 @@ from shaderlift.ir.function import zeros
 from shaderlift.ir.handles import Value
 from shaderlift.ir.int_map import IntMap
 from shaderlift.ir.program import Program
+from shaderlift.ir.wrapping import WORD
 from shaderlift.spirv import spv
 from shaderlift.spirv.module import Module
 
@@ -30,6 +31,15 @@ class Emitter:
         # Variables, declared on first use. Each part of the back end has its own range of keys.
         self.declared: Final = IntMap()
         self._types = zeros(len(types.NAMES))
+        self.source_file: Final[i64] = self.module.string("guest") if program.debug_info else i64(0)
+
+    def mark_line(self, value: Value) -> None:
+        """The guest address stands for a line number."""
+        address = self.fn.address(value)
+        if 0 <= address <= WORD:
+            self.module.void3(spv.OpLine, self.source_file, address, 0)
+        else:
+            self.module.void0(spv.OpNoLine)
 
     def type(self, type: i64) -> i64:
         return self._types[type] or self._declare_type(type)

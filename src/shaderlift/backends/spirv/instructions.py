@@ -14,6 +14,8 @@ from shaderlift.spirv import spv
 
 def emit_instruction(e: Emitter, value: Value) -> i64:
     """Gives its id, or 0 if it has no result."""
+    if e.source_file:
+        e.mark_line(value)
     opcode = e.fn.opcode(value)
     flags = op.flags_of(opcode)
     if opcode == op.LOAD_CONSTANT:
