@@ -86,7 +86,7 @@ class Program:
         self.textures: list[Texture] = []
         self.images: list[Texture] = []
         self.parameters: list[tuple[str, int]] = []
-        self.assumptions: list[str] = []
+        self.assumptions: list[str] = list(shader.assumptions)
 
     @staticmethod
     def empty(arch: Arch, stage: Stage) -> "Program":

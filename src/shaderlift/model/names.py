@@ -3,6 +3,7 @@
 from typing import Literal
 
 Arch = Literal["maxwell", "gcn"]
+Api = Literal["nvn", "deko3d"]
 Stage = Literal["vertex", "tess_control", "tess_eval", "geometry", "fragment", "compute"]
 Target = Literal["spirv", "glsl", "glasm", "ir"]
 Dialect = Literal["vulkan", "opengl"]

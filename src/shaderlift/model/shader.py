@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from shaderlift.model.environment import Environment, Snapshot
-from shaderlift.model.names import Arch, Stage
+from shaderlift.model.names import Api, Arch, Stage
 from shaderlift.model.reflection import Source
 from shaderlift.model.runtime_info import RuntimeInfo
 
@@ -37,6 +37,8 @@ class Abi:
     """What the user SGPRs of an HSA kernel hold, in order. `USER_SGPR_WORDS` has the names and sizes."""
     apertures: tuple[Source, Source] | None = None
     """Where an HSA kernel finds the high words of the flat addresses of shared and of local memory."""
+    bindings: Api | None = None
+    """Maxwell: each resource keeps the binding that it had in source code for this API."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,3 +77,8 @@ class Shader:
     """GCN's user SGPRs, if they are known. At run time they are constant bank 0."""
     copy_shader: Shader | None = None
     """The program that exports what a GCN geometry shader emits. Its stage is "vertex"."""
+    assumptions: tuple[str, ...] = ()
+    """What had to be inferred to fill the other fields. The reflection repeats it."""
+    names: Mapping[str, str] = field(default_factory=dict)
+    """What the source called things, by place: "in0" and "out0" for a location, "c[0x3]" for a constant
+    bank, and "c[0x2][0x20]" for the texture, image or storage buffer whose handle or address is there."""
