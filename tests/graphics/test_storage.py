@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 from graphics.draws import load, validated
-from guest import compute, compute_job, rows, words
+from guest import OUT, compute, compute_job, rows, words
 
 import shaderlift
 from shaderlift import Profile, ShaderError, Snapshot, Source
@@ -176,3 +176,28 @@ def test_the_minimal_profile_is_valid_for_vulkan_1_1(device):
     text, reflection = validated(job, minimal)
     assert "; Version: 1.3" in text and "OpExtension" not in text and reflection.features == ()
     assert rows(device.run(job, device.restrict(minimal))["out"])[0][:3] == [0x4040_0000, 0x3C00, 0x4000_4000]
+
+
+def test_opengl_gives_each_image_one_unit_when_there_are_too_few(opengl):
+    texels = {
+        "rgba8": (bytes([0, 255, 0, 255]), [0.0, 1.0, 0.0, 1.0]),
+        "rg16f": (words(0xC000_3800), [0.5, -2.0, 0.0, 1.0]),
+        "rgba8i": (bytes([255, 2, 128, 4]), [-1, 2, -128, 4]),
+        "r32f": (words(3.5), [3.5, 0.0, 0.0, 1.0]),
+        "rg16u": (words(0xFFFF_0007), [7, 0xFFFF, 0, 1]),
+    }
+    body, textures = load(0, 0, 1, 0, 2, 0, first=8), {}
+    for n, (format, (texel, _)) in enumerate(texels.items()):
+        textures[format] = image(format, texel + bytes(8), handle=n + 1, size=(3, 1, 1))
+        body += f"""
+            SULD.P.2D.IGN R0, [R8], {4 + n:#x}; SUST.P.2D.IGN [R10], R0, {4 + n:#x}
+            SULD.D.2D.IGN R4, [R8], {4 + n:#x}; SUST.D.2D.IGN [R12], R4, {4 + n:#x}
+            STG.E.128 [R60+{16 * n:#x}], R0
+        """
+    room = {"out": {"data": bytes(16 * len(texels)), "address": OUT}}
+    job = compute_job(f"{body}\nEXIT", [[0]], driver=words(1, 2, 3, 4, 5), textures=textures, buffers=room)
+    [(_, reflection)] = compile_pipeline(job, "glsl", dialect="opengl")
+    assert len(reflection.images) == len(texels)
+    results = opengl.run(job)
+    assert results["out"] == b"".join(words(*numbers) for _, numbers in texels.values())
+    assert all(results[format] == texel * 3 for format, (texel, _) in texels.items())

@@ -21,6 +21,7 @@ from shaderlift.ir.types import U32, VOID
 from shaderlift.model import TextureInfo
 from shaderlift.model.formats import TEXEL_BYTES
 from shaderlift.passes.handle_sources import HandleSource, sources_of
+from shaderlift.passes.share_image_views import OPENGL_IMAGE_UNITS, share_image_views
 
 _MAX_ARRAY: Final = 32  # every driver's table of handles ends by here
 _RAW_FORMATS: Final[tuple[str, ...]] = ("r8u", "r16u", "r32u", "rg32u", "rgba32u")
@@ -44,6 +45,8 @@ def trace_handles(program: Program) -> None:
             _bind(program, ir, access, sources)
         if fn.block_count() != blocks:
             cfg.normalise(fn)
+    if len(program.images) > OPENGL_IMAGE_UNITS and program.target == "glsl" and not program.for_vulkan():
+        share_image_views(program)
     fn.all_live = False
 
 

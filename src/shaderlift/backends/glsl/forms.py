@@ -167,7 +167,8 @@ def call_template(fn: Function, value: Value) -> str:
     if opcode == op.LOW or opcode == op.HIGH:
         if fn.type(fn.arg(value, 0)) == types.F64:
             return "unpackDouble2x32($0f).x" if opcode == op.LOW else "unpackDouble2x32($0f).y"
-        return "uint($0u)" if opcode == op.LOW else "unpackUint2x32($0u).y"
+        # NVIDIA's OpenGL driver can take the high word for `uint(x)`.
+        return "unpackUint2x32($0u).x" if opcode == op.LOW else "unpackUint2x32($0u).y"
     if opcode in _CONVERSIONS:
         return _CONVERSIONS[opcode][1 if types.width_of(type) == 64 else 0]
     return ""

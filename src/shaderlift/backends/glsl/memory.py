@@ -144,6 +144,8 @@ class Memory:
         if view == _LONG:
             extension = "GL_EXT_shader_atomic_int64" if unit.vulkan else "GL_NV_shader_atomic_int64"
             unit.require("int64_atomics", extension)
+            if not unit.vulkan:
+                unit.require("int64_atomics", "GL_NV_gpu_shader5")
         if space == attr.DEVICE:
             place = self._device_place(view, attr.size_log2(imm), opcode == op.ATOMIC)
         elif space == attr.BUFFER:

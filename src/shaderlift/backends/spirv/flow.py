@@ -36,6 +36,8 @@ class Flow:
         self._labels = zeros(e.fn.block_count())
         self._last_labels = zeros(e.fn.block_count())  # from which each block's edges leave
         self._skipped = zeros(e.fn.block_count())  # empty arms, which a branch has gone straight through
+        # Merges whose last edge, with its arm skipped, has become the farthest.
+        self._lacks_else = zeros(e.fn.block_count())
         self._ends = self._match_ends()
         self._loops: list[_Loop] = []
         self._phis = vec[Value]()  # but for those of loop headers
@@ -133,6 +135,7 @@ class Flow:
         else:
             if self._kinds[end - 2] == syntax.ELSE and not fn.first(second):
                 second_label = self._skip(second, syntax.END_IF)
+                self._lacks_else[merge] = 1
             elif leaves == syntax.ELSE and not fn.first(first):
                 first_label = self._skip(first, syntax.END_IF)
             module.void2(spv.OpSelectionMerge, self._label(merge), spv.SelectionControlMaskNone)
@@ -176,7 +179,9 @@ class Flow:
 
     def _patch(self, id: i64, phi: Value, first: i64) -> None:
         """Fills a SPIR-V phi from an IR phi's operands, from `first` on."""
-        predecessors = self._fn.predecessors(self._fn.block_of(phi))
+        block = self._fn.block_of(phi)
+        predecessors = self._fn.predecessors(block)
         for index in range(first, len(predecessors)):
-            self._module.patch_phi(id, index - first, self._operand(phi, index))
-            self._module.patch_phi_label(id, index - first, self._last_labels[predecessors[index]])
+            place = (index - first + self._lacks_else[block]) % (len(predecessors) - first)
+            self._module.patch_phi(id, place, self._operand(phi, index))
+            self._module.patch_phi_label(id, place, self._last_labels[predecessors[index]])

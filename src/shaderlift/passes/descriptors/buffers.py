@@ -19,7 +19,7 @@ from shaderlift.ir.program import Buffer, Program
 from shaderlift.ir.surgery import If
 from shaderlift.ir.types import U32
 from shaderlift.ir.wrapping import WORD
-from shaderlift.passes.descriptors.formats import IDENTITY, Format
+from shaderlift.passes.descriptors.formats import IDENTITY, Format, described_format
 from shaderlift.passes.descriptors.places import UNKNOWN, Places
 from shaderlift.passes.descriptors.tables import from_start, size_in_bytes
 
@@ -137,14 +137,16 @@ class BufferAccess:
     def _format(self, count: i64) -> Format:
         imm, fields = self._fn.imm(self._access), self._fields
         if imm & attr.OWN_FORMAT:
-            format = Format(imm >> attr.DATA_FORMAT_SHIFT & 15, imm >> attr.NUMBER_FORMAT_SHIFT & 7, IDENTITY)
+            format = described_format(
+                imm >> attr.DATA_FORMAT_SHIFT & 15, imm >> attr.NUMBER_FORMAT_SHIFT & 7, IDENTITY
+            )
         elif fields < 0:
             self._program.assume(
                 "a buffer whose descriptor is not known has a 32-bit channel for each result"
             )
-            format = Format(_WORDS_FORMATS[count - 1], _FLOAT, IDENTITY)
+            format = described_format(_WORDS_FORMATS[count - 1], _FLOAT, IDENTITY)
         else:
-            format = Format(fields >> 15 & 15, fields >> 12 & 7, fields & 0o7777)
+            format = described_format(fields >> 15 & 15, fields >> 12 & 7, fields & 0o7777)
         if not format.exists():
             raise self._program.error(self._access, "the buffer has a reserved format or swizzle")
         return format

@@ -1,5 +1,6 @@
 """Converts between the elements of a buffer and the words that a shader sees."""
 
+from collections.abc import Sequence
 from typing import Final, final
 
 from mypy_extensions import i64
@@ -41,9 +42,9 @@ def has_reserved_selector(swizzle: i64) -> bool:
 class Format:
     """An invalid one has no channels."""
 
-    def __init__(self, data_format: int, number_format: int, swizzle: i64) -> None:
-        self._widths: Final = DATA_FORMATS.get(data_format, ())
-        self._number: Final[str] = NUMBER_FORMATS[number_format]
+    def __init__(self, widths: Sequence[int], number: str, swizzle: i64) -> None:
+        self._widths: Final = widths
+        self._number: Final = number
         self._swizzle: Final = swizzle
         self._signed: Final = self._number in ("snorm", "sscaled", "sint", "snorm_nz")
         self._is_integer: Final = self._number in ("uint", "sint")
@@ -114,3 +115,8 @@ class Format:
             return bits if width == 32 else ir.apply(op.UMIN, bits, ir.u32(highest))
         lowest = -highest if number == "snorm" else -highest - 1
         return ir.apply(op.SMAX, ir.apply(op.SMIN, bits, ir.u32(highest)), ir.u32(lowest))
+
+
+def described_format(data_format: int, number_format: int, swizzle: i64) -> Format:
+    """From the fields of a descriptor or an instruction."""
+    return Format(DATA_FORMATS.get(data_format, ()), NUMBER_FORMATS[number_format], swizzle)
