@@ -1,6 +1,7 @@
 """Recompiles the machine code of console GPUs to SPIR-V, GLSL and GLASM."""
 
-from shaderlift.api import compile, disassemble
+from shaderlift.api import compile
+from shaderlift.assembly import assemble, disassemble
 from shaderlift.containers import load
 from shaderlift.model import (
     Abi,
@@ -50,6 +51,7 @@ __all__ = [
     "Texture",
     "TextureInfo",
     "Varying",
+    "assemble",
     "compile",
     "disassemble",
     "load",

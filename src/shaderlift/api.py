@@ -47,24 +47,6 @@ def compile(
         raise
 
 
-def disassemble(shader: Shader) -> str:
-    """One instruction a line, as the guest's own tools print it."""
-    if not shader.code:
-        raise ShaderError("only a shader that holds its own code can be disassembled", file=shader.file)
-    if shader.arch == "gcn":
-        from shaderlift.gcn.isa.disassembler import disassemble as disassemble_gcn
-
-        return disassemble_gcn(shader.code)
-
-    from shaderlift.maxwell.isa import disassembler
-
-    try:
-        return disassembler.disassemble(shader.code[_code_start(shader) :])
-    except ShaderError as error:
-        error.file = error.file or shader.file
-        raise
-
-
 def _code_start(shader: Shader) -> int:
     return 0 if shader.stage == "compute" else header.SIZE
 

@@ -7,6 +7,7 @@ import sys
 
 import typer
 
+from shaderlift.cli.asm import asm_command
 from shaderlift.cli.compile import compile_command
 from shaderlift.cli.inspect import disasm_command, info_command
 from shaderlift.cli.run import run_command
@@ -22,6 +23,7 @@ app = typer.Typer(
 )
 app.command("compile")(compile_command)
 app.command("disasm")(disasm_command)
+app.command("asm")(asm_command)
 app.command("info")(info_command)
 app.command("run")(run_command)
 

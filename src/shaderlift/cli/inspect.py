@@ -4,23 +4,30 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Annotated
+
+import typer
 
 import shaderlift
+from shaderlift.assembly import programs_of
 from shaderlift.cli.inputs import find_inputs, translate
 from shaderlift.cli.options import Inputs, ProfileOption
 from shaderlift.cli.report import Report, plain
 from shaderlift.model import Image, Profile, Reflection, Shader, Texture, Varying
 
 
-def disasm_command(inputs: Inputs) -> None:
-    """Print each shader's instructions."""
+def disasm_command(
+    inputs: Inputs,
+    bare: Annotated[bool, typer.Option("--bare", help="No header or scheduling, as nvdisasm.")] = False,
+) -> None:
+    """Print each shader as a listing that `asm` reads back."""
     report = Report()
     for path, _ in find_inputs(inputs, report):
         with report.attempt(path):
             for shader in shaderlift.load(path):
-                for program in filter(None, (shader.vertex_a, shader, shader.copy_shader)):
+                for program in programs_of(shader):
                     with report.attempt(path):
-                        print(f"// {_title(path, program)}\n{shaderlift.disassemble(program).rstrip()}\n")
+                        print(f"// {_title(path, program)}\n{shaderlift.disassemble(program, bare=bare)}")
     report.finish()
 
 

@@ -31,16 +31,23 @@ def assemble(text: str) -> bytes:
     labels: dict[str, int] = {}
     statements = []
     size = 0
-    for line in lines:
+    for number, line in enumerate(lines, 1):
         while label := _LABEL.match(line):
             if label[1] in labels:
-                raise ShaderError(f"the label {label[1]} is defined twice")
+                raise ShaderError(f"line {number}: the label {label[1]} is defined twice")
             labels[label[1]] = size
             line = line[label.end() :]
         if line := line.strip():
-            statements.append((line, size))
-            size += len(assemble_statement(line, size, None))
-    return b"".join(assemble_statement(line, address, labels) for line, address in statements)
+            statements.append((number, line, size))
+            size += len(_assemble_line(number, line, size, None))
+    return b"".join(_assemble_line(*statement, labels) for statement in statements)
+
+
+def _assemble_line(number: int, text: str, address: int, labels: Mapping[str, int] | None) -> bytes:
+    try:
+        return assemble_statement(text, address, labels)
+    except ShaderError as error:
+        raise ShaderError(f"line {number}: {error.message}", instruction=text) from None
 
 
 def assemble_statement(text: str, address: int, labels: Mapping[str, int] | None) -> bytes:

@@ -1,171 +1,97 @@
-"""Assembles the text that the disassembler prints, with labels and comments.
-
-Statements end at a line's end or a semicolon. Modifiers come in nvdisasm's order. A label can stand for
-any integer, and a float can be given by its bits in hexadecimal. `.reuse` is accepted and dropped: every
-instruction gets the same cautious scheduling.
-"""
+"""Assembles a listing: header, labels, instructions and scheduling. docs/assembly.md has the syntax."""
 
 import re
 import struct
-from collections.abc import Iterator, Mapping
-from functools import cache
+from dataclasses import dataclass
 
-from shaderlift.maxwell.isa import numerals, schedule
-from shaderlift.maxwell.isa.decoder import ENCODINGS, decode
-from shaderlift.maxwell.isa.encoding import Encoding
-from shaderlift.maxwell.isa.layout import signed_word
-from shaderlift.maxwell.isa.syntax import Choice, Number, Pattern, Sequence, Short, Syntax
+from shaderlift.maxwell.isa import header_syntax, schedule
+from shaderlift.maxwell.isa.instruction_syntax import encode
 from shaderlift.model import ShaderError
 
-_COMMENT = re.compile(r"//.*|/\*.*?\*/")
-_LABEL = re.compile(r"\s*([A-Za-z_]\w*)\s*:")
-_STATEMENT = re.compile(r"(@\S+\s+)?(\w+)([\w.]*)\s*(.*)")
-_WORD = re.compile(r"\.word\s+(0x[0-9a-fA-F]{1,16})")
+CUT = ".cut"
 
-Parse = tuple[int, Pattern]  # how far the text has been read, and the bits that it has settled
+_COMMENT = re.compile(r"//.*|/\*.*?\*/")
+_LABEL = re.compile(r"\s*([A-Za-z_]\w*)\s*(::?)")
+_ZEROS = re.compile(r"\.zeros\s+(\d{1,8})")
+
+
+@dataclass
+class _Instruction:
+    line: int
+    text: str
+    control: int | None = None
 
 
 def assemble(text: str) -> bytes:
-    """Machine code that starts at address 0, in whole bundles of a scheduling word and three instructions."""
-    statements, labels = _split(text)
-    statements += [(0, "NOP")] * (-len(statements) % 3)
-    words = []
-    for index, (line, statement) in enumerate(statements):
-        if index % 3 == 0:
-            words.append(schedule.CAUTIOUS)
-        try:
-            words.append(_encode(statement, _address(index), labels))
-        except ShaderError as error:
-            raise ShaderError(f"line {line}: {error.message}", instruction=statement) from None
-    return struct.pack(f"<{len(words)}Q", *words)
+    """The header if there is one, then bundles of a scheduling word and three instructions."""
+    program = _Program()
+    for line, content in enumerate(text.splitlines(), 1):
+        for statement in _COMMENT.sub(" ", content).split(";"):
+            try:
+                program.read(line, statement)
+            except ValueError as error:
+                raise ShaderError(f"line {line}: {error}", instruction=statement.strip()) from None
+    header = header_syntax.read_header(program.header) if program.header else b""
+    return header + program.code() + bytes(program.zeros or 0)
 
 
 def _address(index: int) -> int:
     return 8 * (index + index // 3 + 1)
 
 
-def _split(text: str) -> tuple[list[tuple[int, str]], dict[str, int]]:
-    """The statements with their line numbers, and the labels' addresses."""
-    statements: list[tuple[int, str]] = []
-    labels: dict[str, int] = {}
-    for line, content in enumerate(text.splitlines(), 1):
-        for statement in _COMMENT.sub(" ", content).split(";"):
-            while label := _LABEL.match(statement):
-                if label[1] in labels:
-                    raise ShaderError(f"line {line}: the label {label[1]} is already defined")
-                labels[label[1]] = _address(len(statements))
-                statement = statement[label.end() :]
-            if statement.strip():
-                statements.append((line, statement.strip()))
-    return statements, labels
+class _Program:
+    def __init__(self) -> None:
+        self.header: list[tuple[int, str]] = []
+        self.instructions: list[_Instruction] = []
+        self.labels: dict[str, int] = {}
+        self.zeros: int | None = None
 
-
-@cache
-def _forms(mnemonic: str) -> list[Encoding]:
-    return [encoding for encoding in ENCODINGS if encoding.mnemonic == mnemonic]
-
-
-def _encode(statement: str, address: int, labels: Mapping[str, int]) -> int:
-    if directive := _WORD.fullmatch(statement):
-        return int(directive[1], 16)
-    parts = _STATEMENT.fullmatch(statement.replace(".reuse", ""))
-    if parts is None or not _forms(parts[2]):
-        raise ShaderError("unknown instruction")
-    guard, mnemonic, modifiers, operands = parts.groups("")
-    # With a comma after every item, one that is left out needs no special case.
-    parser = _Parser(f"{guard}{mnemonic}{modifiers},{operands}{',' if operands else ''}", address, labels)
-    for encoding in _forms(mnemonic):
-        row = encoding.row
-        head = Sequence(row.guard, mnemonic, *row.modifiers)
-        for end, (_, word) in parser.items([head, *row.operands], (0, (row.mask, row.bits))):
-            if end == len(parser.text):
-                if decode(signed_word(word)) is encoding:
-                    return word
-                parser.complain(end, f"{mnemonic} cannot encode this combination")
-    raise ShaderError(parser.complaint())
-
-
-def _settle(known: Pattern, mask: int, bits: int) -> Pattern | None:
-    if (known[1] ^ bits) & known[0] & mask:
-        return None
-    return known[0] | mask, known[1] | bits
-
-
-class _Parser:
-    """Yields every way in which a piece of syntax matches the text, and remembers how far any got."""
-
-    def __init__(self, text: str, address: int, labels: Mapping[str, int]) -> None:
-        self.text = re.sub(r"\s+(?![\w-])|(?<!\w)\s+", "", text)  # a space is left only between two numbers
-        self.address = address
-        self.labels = labels
-        self._farthest = 0
-        self._reason = ""
-
-    def complain(self, position: int, reason: str = "") -> None:
-        if position > self._farthest or (position == self._farthest and reason):
-            self._farthest, self._reason = position, reason
-
-    def complaint(self) -> str:
-        rest = self.text[self._farthest :].split(",")[0]
-        return self._reason or (f"unexpected `{rest}`" if rest else "a modifier or an operand is missing")
-
-    def items(self, items: list[Syntax], parse: Parse) -> Iterator[Parse]:
-        if not items:
-            self.complain(parse[0])
-            yield parse
+    def read(self, line: int, statement: str) -> None:
+        while label := _LABEL.match(statement):
+            self._define(label[1], opens_bundle=label[2] == "::" and len(self.instructions) % 3 == 0)
+            statement = statement[label.end() :]
+        statement = statement.strip()
+        last = self.instructions[-1] if self.instructions else None
+        if not statement:
             return
-        for end, known in self._match(items[0], parse):
-            if end == parse[0]:
-                yield from self.items(items[1:], (end, known))
-            elif self.text.startswith(",", end):
-                yield from self.items(items[1:], (end + 1, known))
+        if self.zeros is not None:
+            raise ValueError("nothing can follow .zeros")
+        if statement.split()[0] == header_syntax.DIRECTIVE:
+            self.header.append((line, statement))
+        elif zeros := _ZEROS.fullmatch(statement):
+            self.zeros = int(zeros[1])
+        elif statement.startswith("{"):
+            if last is None or last.line != line or last.control is not None:
+                raise ValueError("scheduling must follow an instruction on its line")
+            last.control = schedule.read(statement)
+        elif last and last.text == CUT and statement != CUT:
+            raise ValueError(f"no instruction can follow {CUT}")
+        else:
+            self.instructions.append(_Instruction(line, statement))
 
-    def _match(self, syntax: Syntax, parse: Parse) -> Iterator[Parse]:
-        position, known = parse
-        self.complain(position)
-        match syntax:
-            case str():
-                literal = syntax.replace(" ", "")
-                if self.text.startswith(literal, position):
-                    end = position + len(literal)
-                    self.complain(end)
-                    yield end + (syntax == " " and self.text.startswith(" ", end)), known
-            case Sequence():
-                yield from self._sequence(syntax.parts, parse)
-            case Choice():
-                field = syntax.field
-                for value, option in enumerate(syntax.options, field.bias):
-                    if option is not None and (settled := _settle(known, field.mask, field.encode(value))):
-                        yield from self._match(option, (position, settled))
-            case Short():
-                if settled := _settle(known, *syntax.pattern):
-                    yield from self._match(syntax.short, (position, settled))
-                yield from self._match(syntax.full, parse)
-            case Number():
-                yield from self._number(syntax, parse)
-            case _:
-                yield parse
+    def _define(self, label: str, opens_bundle: bool) -> None:
+        if label in self.labels:
+            raise ValueError(f"the label {label} is already defined")
+        self.labels[label] = _address(len(self.instructions)) - 8 * opens_bundle
 
-    def _sequence(self, parts: tuple[Syntax, ...], parse: Parse) -> Iterator[Parse]:
-        if not parts:
-            yield parse
-            return
-        for first in self._match(parts[0], parse):
-            yield from self._sequence(parts[1:], first)
+    def code(self) -> bytes:
+        padded = self.instructions + [_Instruction(0, "NOP")] * (-len(self.instructions) % 3)
+        encoded = [self._encode(each, _address(index)) for index, each in enumerate(padded)]
+        code = bytearray()
+        for first in range(0, len(encoded), 3):
+            words, controls = zip(*encoded[first : first + 3], strict=True)
+            code += struct.pack("<4Q", schedule.word_of(list(controls)), *words)
+        cuts = (_address(index) for index, each in enumerate(padded) if each.text == CUT)
+        return bytes(code[: next(cuts, None)])
 
-    def _number(self, number: Number, parse: Parse) -> Iterator[Parse]:
-        position, known = parse
-        token = numerals.TOKENS[number.style].match(self.text, position)
-        if token is None:
-            return
+    def _encode(self, instruction: _Instruction, address: int) -> tuple[int, int]:
         try:
-            bits = number.field.encode(numerals.read(number, token[0], self.address, self.labels))
-        except (ValueError, OverflowError):
-            if number.style == "register" or not token[0].isidentifier():
-                self.complain(token.end(), f"{token[0]} does not fit")
-            elif number.style == "target":
-                self.complain(token.end(), f"no label is named {token[0]}")
-            return
-        if settled := _settle(known, number.field.mask, bits):
-            self.complain(token.end())
-            yield token.end(), settled
+            word, reuse = (
+                (0, 0) if instruction.text == CUT else encode(instruction.text, address, self.labels)
+            )
+        except ShaderError as error:
+            message = f"line {instruction.line}: {error.message}"
+            raise ShaderError(message, instruction=instruction.text) from None
+        if instruction.control is None:
+            return word, schedule.CAUTIOUS  # it yields, which empties the operand cache
+        return word, instruction.control | schedule.reuse_control(reuse)

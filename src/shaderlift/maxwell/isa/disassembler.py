@@ -1,6 +1,7 @@
 """Prints machine code as nvdisasm does."""
 
 import struct
+from collections.abc import Mapping
 
 from shaderlift.maxwell.isa import numerals, schedule
 from shaderlift.maxwell.isa.decoder import decode
@@ -11,27 +12,26 @@ from shaderlift.model import ShaderError
 _WORD_MASK = (1 << 64) - 1
 
 
-def instruction_text(word: int, address: int) -> str:
-    """The text of a signed or unsigned word. What is no instruction becomes a `.word` directive."""
-    return _text(word & _WORD_MASK, address, 0)
-
-
 def disassemble(code: bytes) -> str:
     """One line for each instruction. `code` starts with a scheduling word, as does every fourth word."""
-    if len(code) % 8:
-        raise ShaderError(f"Maxwell code is made of 8-byte words, but this has {len(code)} bytes")
+    words = whole_words(code)
     lines = []
-    scheduling_word = 0
-    for index, (word,) in enumerate(struct.iter_unpack("<Q", code)):
-        if index % 4 == 0:
-            scheduling_word = word
-        else:
-            reuse = schedule.reuse_flags(scheduling_word, index % 4 - 1)
-            lines.append(f"/*{8 * index:04x}*/ {_text(word, 8 * index, reuse)};\n")
+    for index, word in enumerate(words):
+        if index % 4:
+            reuse = schedule.reuse_flags(schedule.control_of(words[index & -4], index % 4 - 1))
+            lines.append(f"/*{8 * index:04x}*/ {instruction_text(word, 8 * index, reuse)};\n")
     return "".join(lines)
 
 
-def _text(word: int, address: int, reuse: int) -> str:
+def whole_words(code: bytes) -> tuple[int, ...]:
+    if len(code) % 8:
+        raise ShaderError(f"Maxwell code is made of 8-byte words, but this has {len(code)} bytes")
+    return struct.unpack(f"<{len(code) // 8}Q", code)
+
+
+def instruction_text(word: int, address: int, reuse: int = 0, labels: Mapping[int, str] | None = None) -> str:
+    """The text of a signed or unsigned word. What is no instruction becomes a `.word` directive."""
+    word &= _WORD_MASK
     signed = signed_word(word)
     encoding = decode(signed)
     if encoding is None:
@@ -49,7 +49,9 @@ def _text(word: int, address: int, reuse: int) -> str:
                 mask, bits = syntax.pattern
                 return text(syntax.short if word & mask == bits else syntax.full)
             case Number():
-                return numerals.write(syntax, syntax.field.read(signed), address)
+                value = syntax.field.read(signed)
+                label = labels.get(address + 8 + value) if labels and syntax.style == "target" else None
+                return label or numerals.write(syntax, value, address)
             case _:
                 return ""
 

@@ -1,9 +1,21 @@
 """Scheduling words: 21 bits for each of the three instructions that follow. They change no result."""
 
-from shaderlift.maxwell.isa import fields
+from shaderlift.maxwell.isa import fields, settings_syntax
+from shaderlift.maxwell.isa.settings_syntax import Setting, subsets
 from shaderlift.maxwell.isa.syntax import Row, Syntax
 
-CAUTIOUS = 0x001F_BC00_FDE0_07EF  # the longest stall, and no scoreboard
+_BITS = 21
+_SETTINGS = {
+    "stall": Setting(0, 4),
+    "yield": Setting(4),
+    "write": Setting(5, 3),
+    "read": Setting(8, 3),
+    "wait": Setting(11, 6, subsets("012345", ",")),
+    "reuse": Setting(17, 4, subsets("abcd")),
+    "spare": Setting(_BITS),  # the word's top bit, which is shown with its last instruction
+}
+_DEFAULTS = 0x7F0  # no stall, yield or scoreboard
+CAUTIOUS = 0x7EF  # the longest stall, and no scoreboard
 
 # Only instructions of fixed latency have an operand cache. Adders take B through C's port.
 _ADDERS = {"FADD", "DADD", "HADD2", "FSWZADD"}
@@ -16,9 +28,40 @@ _OTHERS_WITH_CACHE = {
 }
 
 
-def reuse_flags(scheduling_word: int, position: int) -> int:
+def control_of(scheduling_word: int, position: int) -> int:
+    """The bits for one of a bundle's instructions."""
+    control = scheduling_word >> _BITS * position
+    return control if position == 2 else control % (1 << _BITS)
+
+
+def word_of(controls: list[int]) -> int:
+    word = 0
+    for position, control in enumerate(controls):
+        spare, bits = divmod(control, 1 << _BITS)
+        word |= bits << _BITS * position | spare << 63
+    return word
+
+
+def write(control: int) -> str:
+    return f"{{{' '.join(settings_syntax.write(_SETTINGS, control, _DEFAULTS))}}}"
+
+
+def read(text: str) -> int:
+    """Raises ValueError."""
+    if not text.endswith("}"):
+        raise ValueError("the scheduling has no closing brace")
+    control = _DEFAULTS
+    for word in text[1:-1].split():
+        control = settings_syntax.apply(_SETTINGS, word, control, _DEFAULTS)
+    return control
+
+
+def reuse_control(flags: int) -> int:
+    return flags << _SETTINGS["reuse"].low
+
+
+def reuse_flags(control: int) -> int:
     """One bit for each port whose register stays in the operand cache."""
-    control = scheduling_word >> 21 * position
     keeps_running = control & 0x10  # a warp that yields loses the cache
     return control >> 17 & 7 if keeps_running else 0
 

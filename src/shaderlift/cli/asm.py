@@ -1,0 +1,67 @@
+"""`shaderlift asm`."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import shaderlift
+from shaderlift.assembly import programs_of, split_programs
+from shaderlift.cli.files import write
+from shaderlift.cli.report import Report, plain
+from shaderlift.containers.files import reading
+from shaderlift.model import ShaderError
+from shaderlift.model.names import Arch
+
+
+def asm_command(
+    listing: Annotated[Path, typer.Argument(metavar="LISTING", readable=False, help="As `disasm` prints.")],
+    out: Annotated[Path, typer.Option("--out", "-o", metavar="FILE", help="Where the code goes.")],
+    arch: Annotated[Arch | None, typer.Option("--arch", help="For text that does not say.")] = None,
+    into: Annotated[
+        Path | None,
+        typer.Option(
+            "--into", metavar="ORIGINAL", help="Write a copy of this file, with the new code in it."
+        ),
+    ] = None,
+) -> None:
+    """Assemble a listing."""
+    report = Report()
+    with report.attempt(listing):
+        with reading(listing) as (data, _):
+            text = data.decode(json.detect_encoding(data), errors="replace")
+            programs = [shaderlift.assemble(each, arch) for each in split_programs(text)]
+        if into is not None:
+            outputs = {out: _patched(into, programs)}
+        elif len(programs) == 1:
+            outputs = {out: programs[0]}
+        else:
+            outputs = {out.with_suffix(f".{n}{out.suffix}"): code for n, code in enumerate(programs)}
+        if any(path.exists() and path.samefile(listing) for path in outputs):
+            raise ShaderError("the code would replace its own listing")
+        for path, code in outputs.items():
+            write(path, code)
+            print(plain(str(path)))
+    report.finish()
+
+
+def _patched(original: Path, programs: list[bytes]) -> bytes:
+    """Each program takes the place of the one that `disasm` lists in its position. Nothing else moves."""
+    shaders = [program for shader in shaderlift.load(original) for program in programs_of(shader)]
+    with reading(original) as (data, _):
+        if len(shaders) != len(programs):
+            raise ShaderError(f"this file has {len(shaders)} programs, and the listing {len(programs)}")
+        changes: dict[bytes, bytes] = {}  # the kernels of an AMDGPU file all have the same code
+        for shader, code in zip(shaders, programs, strict=True):
+            old, name = shader.code, f"{shader.name} ({shader.stage})"
+            if len(code.rstrip(b"\0")) > len(old):
+                raise ShaderError(f"{name} has room for {len(old)} bytes, and the new code has {len(code)}")
+            new = code[: len(old)].ljust(len(old), b"\0")
+            if new != old and (data.count(old) != 1 or changes.setdefault(old, new) != new):
+                raise ShaderError(f"the code of {name} has no place of its own in this file")
+        for old, new in changes.items():
+            data = data.replace(old, new)
+        return data
