@@ -1,5 +1,7 @@
 """Recompiles the machine code of console GPUs to SPIR-V, GLSL and GLASM."""
 
+from typing import TYPE_CHECKING
+
 from shaderlift.api import compile
 from shaderlift.assembly import assemble, disassemble
 from shaderlift.containers import load
@@ -32,6 +34,8 @@ __all__ = [
     "Abi",
     "AlphaTest",
     "Bindings",
+    "Cache",
+    "CacheWarning",
     "Capture",
     "ConstantBuffer",
     "Environment",
@@ -53,6 +57,21 @@ __all__ = [
     "Varying",
     "assemble",
     "compile",
+    "compile_many",
     "disassemble",
     "load",
 ]
+
+if TYPE_CHECKING:
+    from shaderlift.batch import compile_many
+    from shaderlift.cache import Cache, CacheWarning
+else:
+
+    def __getattr__(name: str) -> object:
+        # SQLite and multiprocessing load only for those who use them.
+        module = {"Cache": "cache", "CacheWarning": "cache", "compile_many": "batch"}.get(name)
+        if module is None:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from importlib import import_module
+
+        return getattr(import_module(f"{__name__}.{module}"), name)

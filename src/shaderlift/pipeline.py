@@ -1,6 +1,7 @@
 """The one way through: lift, run the passes, emit."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Final, final
 
 from shaderlift.backends.binding_numbers import BindingNumbers
@@ -21,20 +22,23 @@ _DESKTOP: Final = Profile()
 class Output:
     """Translated code: bytes for SPIR-V, and text for the other targets."""
 
-    def __init__(self, code: bytes | str, program: Program, numbers: BindingNumbers) -> None:
+    def __init__(self, code: bytes | str, reflection: Reflection | Callable[[], Reflection]) -> None:
         self.code: Final = code
-        self._finished: tuple[Program, BindingNumbers] | None = (program, numbers)
-        self._reflection: Reflection | None = None
+        self._reflection = reflection
 
     @property
     def reflection(self) -> Reflection:
         """Built when first asked for, from what the compile has already collected."""
-        finished = self._finished
-        if finished is not None:
-            self._reflection = reflect(*finished)
-            self._finished = None
-        assert self._reflection is not None
-        return self._reflection
+        reflection = self._reflection
+        if not isinstance(reflection, Reflection):
+            reflection = self._reflection = reflection()
+        return reflection
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """The reflection stays packed until it is asked for, which spares whoever gathers many outputs."""
+        import pickle
+
+        return Output, (self.code, partial(pickle.loads, pickle.dumps(self.reflection)))
 
 
 def translate(
@@ -62,7 +66,7 @@ def translate(
     for run in PASSES if passes is None else passes:
         run(program)
     numbers = BindingNumbers(program, bindings, program.for_vulkan())
-    output = Output(_emit(program, numbers), program, numbers)
+    output = Output(_emit(program, numbers), partial(reflect, program, numbers))
     if bindings is not None:
         numbers.advance(bindings)
     return output

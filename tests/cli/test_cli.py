@@ -41,7 +41,7 @@ def test_compile_takes_files_folders_and_jobs_past_a_bad_input():
     save("scene.json", draw_job())
     done = shaderlift("compile", "absent", "in", "scene.json", "-o", "out")
     assert done.exit_code == 1
-    assert [line.split(": ")[1] for line in done.stderr.splitlines()] == ["absent", "in/bad.bin"]
+    assert [line.split(": ")[1] for line in done.stderr.splitlines()[:2]] == ["absent", "in/bad.bin"]
     stems = ["deep/two.___b.comp", "deep/two.a.comp", "scene.main.frag", "scene.main.vert"]
     assert listing("out") == [stem + suffix for stem in stems for suffix in (".json", ".spv")]
     assert Path("out/scene.main.frag.spv").read_bytes().startswith(SPIRV_MAGIC)

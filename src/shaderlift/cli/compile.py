@@ -2,32 +2,33 @@
 
 from __future__ import annotations
 
-import os
-import re
-from collections.abc import Iterable
+import sys
+from contextlib import ExitStack
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from shaderlift.cli.inputs import Input, find_inputs, translate
+from shaderlift.cli.corpus import Corpus, Step
+from shaderlift.cli.inputs import find_inputs
 from shaderlift.cli.options import (
+    CacheOption,
     DialectOption,
     FloatModeOption,
     Inputs,
     LoopLimitOption,
     ProfileOption,
     StoragePointersOption,
+    open_cache,
 )
-from shaderlift.cli.report import Report, plain
-from shaderlift.model import Profile, Shader
-from shaderlift.model.names import STAGE_SUFFIXES, Target
-
-_SUFFIXES = {"spirv": ".spv", "glsl": ".glsl", "glasm": ".glasm", "ir": ".ir"}
-_LONGEST_PART = 100
-"""In bytes, of an input's or an entry's name. Two of them fit in any file name."""
+from shaderlift.cli.output_folder import Names, write_together
+from shaderlift.cli.progress import progress_bar
+from shaderlift.cli.report import plain
+from shaderlift.cli.summary import Failure, Success, Summary
+from shaderlift.cli.translator import Translator
+from shaderlift.model import Profile
+from shaderlift.model.names import Target
 
 
 def compile_command(
@@ -42,56 +43,58 @@ def compile_command(
     debug_info: Annotated[
         bool, typer.Option("--debug-info", help="Name guest addresses in the code.")
     ] = False,
+    jobs: Annotated[
+        int, typer.Option("--jobs", "-j", metavar="N", min=0, help="Use N processes; 0 is one for each core.")
+    ] = 0,
+    cache: CacheOption = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print what was written and what failed as JSON.")
+    ] = False,
 ) -> None:
     """Write each shader's code, and its reflection beside it."""
-    report = Report()
-    host = replace(Profile.preset(profile), float_mode=float_mode, storage_pointers=storage_pointers)
-    found = find_inputs(inputs, report, out=out)
-    names = _Names(out, _SUFFIXES[target], found)
-    for source in found:
-        with report.attempt(source.path):
-            for shader, output in translate(
-                source.path, target, host, report, dialect, loop_limit, debug_info
-            ):
-                code_path, reflection_path = names.claim(source, shader)
-                if output is not None:
-                    _write(code_path, output.code)
-                    _write(reflection_path, output.reflection.to_json())
-                    print(plain(str(code_path)))
-    report.finish()
+    options = {
+        "target": target,
+        "dialect": dialect,
+        "loop_limit": loop_limit,
+        "debug_info": debug_info,
+        "profile": replace(Profile.preset(profile), float_mode=float_mode, storage_pointers=storage_pointers),
+    }
+    summary = Summary()
+    found = find_inputs(inputs, summary, out=out)
+    if cache:
+        found = [source for source in found if not source.path.match("shaderlift-*.sqlite*")]
+    names = Names(out, target, found)
+    with ExitStack() as stack:
+        corpus = Corpus(found, Translator(options, stack.enter_context(open_cache(cache))))
+        shows_bar = corpus.is_large and sys.stderr.isatty()
+        advance = stack.enter_context(progress_bar(corpus.weight)) if shows_bar else None
+        lists_paths = not as_json and not (shows_bar and sys.stdout.isatty())
+        for step in corpus.steps(jobs):
+            _write(step, names, summary, lists_paths)
+            if advance:
+                advance(step.weight, summary.counts())
+    if shows_bar or (summary.failed and len(summary.failed) + len(summary.compiled) > 1):
+        summary.print_causes()
+    if as_json:
+        print(summary.to_json())
+    summary.finish()
 
 
-class _Names:
-    """Names outputs so that none replaces an input or another output, even where case is ignored."""
-
-    def __init__(self, out: Path, suffix: str, inputs: Iterable[Input]) -> None:
-        self._out = out
-        self._suffixes = (suffix, ".json")
-        self._taken = {_identity(source.path) for source in inputs}
-
-    def claim(self, source: Input, shader: Shader) -> list[Path]:
-        stem = os.fsencode(source.relative.stem)[:_LONGEST_PART].decode(errors="ignore")
-        entry = re.sub(r"[^A-Za-z0-9_-]", "_", shader.name)[:_LONGEST_PART]
-        folder = self._out / source.relative.parent
-        for attempt in count(1):
-            name = f"{stem}{f'-{attempt}' if attempt > 1 else ''}.{entry}.{STAGE_SUFFIXES[shader.stage]}"
-            paths = [folder / (name + suffix) for suffix in self._suffixes]
-            if self._taken.isdisjoint(map(_identity, paths)):
-                break
-        self._taken.update(map(_identity, paths))
-        return paths
-
-
-def _identity(path: Path) -> str:
-    return os.path.realpath(path).casefold()
-
-
-def _write(path: Path, content: bytes | str) -> None:
-    """All at once: a reader sees the old file or the new one."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{os.getpid()}.partial")
-    try:
-        partial.write_bytes(content.encode() if isinstance(content, str) else content)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+def _write(step: Step, names: Names, summary: Summary, lists_paths: bool) -> None:
+    for result in step.results:
+        # A shader that failed keeps its name, so that the others' do not change when it is mended.
+        paths = names.claim(step.source, result.entry or "", result.stage) if result.stage else []
+        if isinstance(result, Failure):
+            summary.add(result)
+            continue
+        try:
+            write_together(paths, (result.code, result.reflection))
+        except OSError as error:
+            error.filename = str(paths[0])
+            summary.add(Failure.of(error, step.source.path)._replace(entry=result.entry, stage=result.stage))
+            continue
+        summary.compiled.append(
+            Success(str(step.source.path), result.entry, result.stage, str(paths[0]), str(paths[1]))
+        )
+        if lists_paths:
+            print(plain(str(paths[0])))

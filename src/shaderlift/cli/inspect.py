@@ -10,9 +10,10 @@ import typer
 
 import shaderlift
 from shaderlift.assembly import programs_of
-from shaderlift.cli.inputs import find_inputs, translate
+from shaderlift.cli.inputs import find_inputs
 from shaderlift.cli.options import Inputs, ProfileOption
-from shaderlift.cli.report import Report, plain
+from shaderlift.cli.report import Report, describe, plain
+from shaderlift.cli.translator import Translator
 from shaderlift.model import Image, Profile, Reflection, Shader, Texture, Varying
 
 
@@ -36,9 +37,13 @@ def info_command(inputs: Inputs, profile: ProfileOption = "desktop") -> None:
     report = Report()
     for path, _ in find_inputs(inputs, report):
         with report.attempt(path):
-            for shader, output in translate(path, "spirv", Profile.preset(profile), report):
+            for shader, output in Translator({"profile": Profile.preset(profile)}).file(path):
                 print(_title(path, shader))
-                rows = [*_shader_rows(shader), *(_reflection_rows(output.reflection) if output else ())]
+                rows = list(_shader_rows(shader))
+                if isinstance(output, Exception):
+                    report.fail(describe(output, path))
+                else:
+                    rows += _reflection_rows(output.reflection)
                 for label, text in rows:
                     print(plain(f"  {label:<16}{text}"))
                 print()

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
+import shaderlift
+from shaderlift.cli.report import warn
 from shaderlift.model.names import Dialect, FloatMode
 
 Preset = Literal["desktop", "nvidia", "lavapipe", "minimal"]
@@ -32,3 +37,17 @@ StoragePointersOption = Annotated[
     bool, typer.Option("--storage-pointers", help="GLASM reaches storage buffers through pointers.")
 ]
 ProfileOption = Annotated[Preset, typer.Option("--profile", help="What the host can do.")]
+CacheOption = Annotated[
+    Path | None,
+    typer.Option("--cache", metavar="DIR", help="Keep translations in this folder, and reuse them."),
+]
+
+
+@contextmanager
+def open_cache(folder: Path | None) -> Iterator[shaderlift.Cache | None]:
+    if folder is None:
+        yield None
+        return
+    with warnings.catch_warnings(), shaderlift.Cache(folder) as cache:
+        warnings.showwarning = lambda message, *_: warn(str(message))
+        yield cache

@@ -31,6 +31,10 @@ def describe(error: Exception, path: Path | None) -> str:
     return plain(f"{path}: {text}" if path else text)
 
 
+def warn(message: str) -> None:
+    print(f"warning: {plain(message)}", file=sys.stderr)
+
+
 class Report:
     def __init__(self) -> None:
         self.failures = 0

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-import msgpack  # type: ignore[import-untyped]
+import msgpack
 
 from shaderlift.containers.elf import Elf, read_elf
 from shaderlift.containers.files import MAX_BYTES, part

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from shaderlift.model.environment import Read
@@ -170,5 +170,9 @@ class Reflection:
         """The stored form. Bytes are written in hexadecimal."""
         import json
 
-        document: dict[str, Any] = {"version": VERSION, **asdict(self)}
-        return json.dumps(document, indent=1, default=bytes.hex) + "\n"
+        document: dict[str, Any] = {"version": VERSION, **vars(self)}
+        return json.dumps(document, indent=1, default=_as_json) + "\n"
+
+
+def _as_json(value: object) -> object:
+    return value.hex() if isinstance(value, bytes) else vars(value)

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import shaderlift
 from shaderlift.containers.job import Draw, Job
 from shaderlift.model import Bindings, Profile, Reflection
-from shaderlift.model.names import Dialect, Target
+from shaderlift.model.names import Target
+
+if TYPE_CHECKING:
+    from shaderlift.cache import Cache
 
 
 class Compiled(NamedTuple):
@@ -22,18 +25,15 @@ def compile_pipeline(
     target: Target = "spirv",
     profile: Profile | None = None,
     *,
-    dialect: Dialect = "vulkan",
-    loop_limit: int | None = None,
-    debug_info: bool = False,
+    cache: Cache | None = None,
+    **options: Any,
 ) -> list[Compiled]:
-    """One output for each shader. No two share a binding, and each knows what the one before writes."""
+    """One output for each shader. No two share a binding, and each knows what the one before writes.
+
+    `options` are those of `shaderlift.compile`.
+    """
     compile = partial(
-        shaderlift.compile,
-        target=target,
-        dialect=dialect,
-        loop_limit=loop_limit,
-        debug_info=debug_info,
-        profile=profile,
+        cache.compile if cache else shaderlift.compile, target=target, profile=profile, **options
     )
     bindings = Bindings()
     outputs: list[Compiled] = []

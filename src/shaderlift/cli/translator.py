@@ -1,0 +1,52 @@
+"""Loads and compiles an input, with each shader's failure as a value."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import shaderlift
+from shaderlift.containers.job import is_job, load_job
+from shaderlift.model import Shader
+from shaderlift.runtime.pipeline import Compiled, compile_pipeline
+
+if TYPE_CHECKING:
+    from shaderlift.cache import Cache
+
+Outcome = tuple[Shader, Compiled | Exception]
+
+
+@dataclass(frozen=True)
+class Translator:
+    """What the command line has chosen. Worker processes get a copy."""
+
+    options: Mapping[str, Any]
+    """Those of `shaderlift.compile`."""
+    cache: Cache | None = None
+
+    def load(self, path: Path) -> list[Shader]:
+        return shaderlift.load(path)
+
+    def file(self, path: Path) -> list[Outcome]:
+        """A job's shaders compile as one pipeline. If that fails, each is tried alone."""
+        if not is_job(path):
+            return [self.shader(shader) for shader in self.load(path)]
+        job = load_job(path)
+        try:
+            return list(
+                zip(job.shaders, compile_pipeline(job, cache=self.cache, **self.options), strict=True)
+            )
+        except Exception:
+            alone = [self.shader(shader) for shader in job.shaders]
+            if all(isinstance(output, Compiled) for _, output in alone):
+                raise
+            return alone
+
+    def shader(self, shader: Shader) -> Outcome:
+        try:
+            output = (self.cache.compile if self.cache else shaderlift.compile)(shader, **self.options)
+            return shader, Compiled(output.code, output.reflection)
+        except Exception as error:
+            return shader, error
