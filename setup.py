@@ -34,6 +34,7 @@ COLD = [
     "ir/rules/*",
     "ir/text*",
     "ir/verify.py",
+    "passes/features/*",
     "maxwell/isa/table/*",
     "maxwell/isa/listing.py",
     "maxwell/isa/numerals.py",

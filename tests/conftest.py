@@ -27,6 +27,12 @@ def opengl():
         yield opened
 
 
+@pytest.fixture(params=["device", "vulkan", "opengl"], ids=["spirv", "glsl-vulkan", "glsl-opengl"])
+def drawing(request):
+    """Each device that can draw, in turn."""
+    return request.getfixturevalue(request.param)
+
+
 @pytest.fixture(scope="session")
 def glasm_evaluator():
     return glasm.Evaluator()

@@ -29,6 +29,7 @@ ATOMIC_INT64, ATOMIC_F32, ATOMIC_F16 = (
 )
 DRAW_BUFFERS, EARLY_TESTS = "ARB_draw_buffers", "NV_early_fragment_tests"
 ATOMIC_F64, VIEWPORT = "NV_shader_atomic_float64", "ARB_viewport_array"
+DUAL_SOURCE = "ARB_blend_func_extended"
 # These, and all that needs them, are in no specification. They are known from the driver's own compiler.
 INTERNAL, MULTISAMPLE, ROUTING = "NV_internal", "NV_texture_multisample", "ARB_fragment_layer_viewport"
 SAMPLE_COUNT, IMAGE_SIZE = "ARB_shader_texture_image_samples", "ARB_shader_image_size"
@@ -39,7 +40,7 @@ OPTIONS = {
     **dict.fromkeys(
         (ATOMIC_INT64, ATOMIC_F32, ATOMIC_F16, ATOMIC_F64, MULTISAMPLE, SAMPLE_COUNT, IMAGE_SIZE), ALL
     ),
-    **dict.fromkeys((DRAW_BUFFERS, EARLY_TESTS, DERIVATIVES, ROUTING), _FRAGMENT),
+    **dict.fromkeys((DRAW_BUFFERS, DUAL_SOURCE, EARLY_TESTS, DERIVATIVES, ROUTING), _FRAGMENT),
     VIEWPORTS: _VERTICES,
     VIEWPORT: _GEOMETRY,
     PASSTHROUGH: _GEOMETRY,
@@ -128,6 +129,7 @@ _bind("OUTPUT", _VERTEX | _PATCHES, "result.", "layer viewport", VIEWPORTS)
 _bind("OUTPUT", _VERTICES, "result.", "viewportmask[1]", VIEWPORTS)
 _bind("OUTPUT", _FRAGMENT, "result.", "color depth samplemask")
 _bind("OUTPUT", _FRAGMENT, "result.", "color[8]", DRAW_BUFFERS)
+_bind("OUTPUT", _FRAGMENT, "result.color[].", "primary secondary", DUAL_SOURCE)
 _bind("PARAM", ALL, "program.", "local[1024] env[256]")
 _bind("PARAM", _FRAGMENT, "state.", "multisample.positions[32]")
 _bind("CBUFFER", ALL, "program.", "buffer[14]")

@@ -50,7 +50,10 @@ def reflect(program: Program, numbers: BindingNumbers) -> model.Reflection:
 def _parameters(program: Program) -> tuple[model.Parameter, ...]:
     """The address table is not among the reflection's storage buffers."""
     listed = [index for index, buffer in enumerate(program.buffers) if buffer.bank != ADDRESS_TABLE]
-    return tuple(model.Parameter(cast(Any, kind), listed.index(index)) for kind, index in program.parameters)
+    return tuple(
+        model.Parameter(cast(Any, kind), listed.index(index) if kind == "buffer_start" else index)
+        for kind, index in program.parameters
+    )
 
 
 def _constant_buffers(program: Program, numbers: BindingNumbers) -> tuple[model.ConstantBuffer, ...]:
@@ -129,14 +132,16 @@ def _images(program: Program, numbers: BindingNumbers) -> tuple[model.Image, ...
 
 
 def _varyings(program: Program, masks: vec[i64], output: bool) -> tuple[model.Varying, ...]:
+    second: i64 = v.GENERIC + 1 if output and program.has_second_source() else i64(-1)
     return tuple(
         model.Varying(
-            location=variable % v.LOCATIONS,
+            location=0 if variable == second else variable % v.LOCATIONS,
             components=masks[variable],
             number_type=program.number_type(variable, output),
             interpolation="smooth" if output else program.interpolation.get(variable, "smooth"),
             patch=variable >= v.PATCH,
             length=program.length_of(variable, output),
+            index=1 if variable == second else 0,
         )
         for variable in range(v.POSITION)
         if masks[variable]

@@ -97,6 +97,13 @@ class Program:
         """Or else for OpenGL."""
         return self.target != "glasm" and (self.target != "glsl" or self.dialect == "vulkan")
 
+    def feeds_rasteriser(self) -> bool:
+        return self.stage in ("vertex", "tess_eval", "geometry") and self.runtime.last_before_raster
+
+    def has_second_source(self) -> bool:
+        """Whether colour 1 is a blend factor for target 0."""
+        return self.stage == "fragment" and self.runtime.dual_source
+
     def assume(self, assumption: str) -> None:
         if assumption not in self.assumptions:
             self.assumptions.append(assumption)

@@ -59,6 +59,9 @@ class Profile:
     transform_feedback: bool = True
     """Also geometry streams."""
     shader_clock: bool = True
+    dual_source_blending: bool = True
+    storage_alignment: int = 16
+    """Of the offsets at which storage buffers can be bound."""
 
     fences_stall: bool = False
     """A bug of lavapipe 22: it takes a fence for a barrier, and ends the invocations that pass more of
@@ -117,6 +120,8 @@ def _presets() -> dict[str, Profile]:
             vertex_layer_viewport=False,
             transform_feedback=False,
             shader_clock=False,
+            dual_source_blending=False,
+            storage_alignment=256,
             fences_stall=False,
             loop_results_decay=False,
         ),

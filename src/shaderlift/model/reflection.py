@@ -46,6 +46,7 @@ class StorageBuffer:
 
     With `size`, bind exactly that range. Without, bind the whole allocation around the address, from a
     guest address that is a multiple of 16, and pass that start in the "buffer_start" parameter.
+    If there is such a parameter, a range too may be bound from any multiple of 16 below its address.
     """
 
     binding: int
@@ -53,8 +54,7 @@ class StorageBuffer:
     size: Source | None
     written: bool
     descriptor: bool = False
-    """`address` is a GCN buffer descriptor, and its range is wanted. If there is a "buffer_start" parameter,
-    the binding may start below the base, at a multiple of 16."""
+    """`address` is a GCN buffer descriptor, and its range is wanted."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,9 +102,17 @@ class Parameter:
     """One 32-bit word of the parameter block.
 
     - "buffer_start": the low word of the guest address at which `storage_buffers[index]` is bound.
+
+    The others are floats:
+
+    - "target_scale": how many of the target's pixels lie along one of the guest's.
+    - "texture_scale", "image_scale": the same for a texture or an image. `index` counts all the elements
+      of `textures` or `images`, in order.
+    - "target_size": the width (0) or height (1) of the host's viewport, in the guest's pixels.
+    - "clip_plane": component `index % 4` of plane `index // 4`, in the guest's clip space.
     """
 
-    kind: Literal["buffer_start"]
+    kind: Literal["buffer_start", "target_scale", "texture_scale", "image_scale", "target_size", "clip_plane"]
     index: int = 0
 
 
@@ -120,6 +128,8 @@ class Varying:
     patch: bool = False
     length: int = 4
     """Of the declared vector. It is shorter only in an interface that would not otherwise fit the host."""
+    index: int = 0
+    """1 for the second source of a target's blending."""
 
 
 @dataclass(frozen=True, kw_only=True)

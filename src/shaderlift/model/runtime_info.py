@@ -52,7 +52,7 @@ class RuntimeInfo:
     previous_outputs: tuple[Varying, ...] | None = None
     """`Reflection.outputs` of the stage before. What it does not write reads as (0, 0, 0, 1)."""
     last_before_raster: bool = True
-    """False when tessellation or a geometry shader follows. Only the last stage applies the next four."""
+    """False when tessellation or a geometry shader follows. Only the last stage applies the next six."""
     convert_depth_range: bool = False
     """The guest's clip-space z runs from -w to w, and the host's from 0 to w."""
     point_size: float | None = None
@@ -60,7 +60,15 @@ class RuntimeInfo:
     captures: tuple[Capture, ...] = ()
     clip_distances: int = 0xFF
     """A bit for each clip distance that is switched on."""
+    clip_planes: int = 0
+    """A bit for each clip distance that comes from a plane in the parameters, unless the shader writes it."""
+    window_positions: bool = False
+    """The guest's viewport transform is off, so x and y count pixels. The host's must cover the target."""
     alpha_test: AlphaTest | None = None
     early_tests: bool = False
+    dual_source: bool = False
+    """Colour 1 is the second source of target 0's blending."""
+    scaling: bool = False
+    """Targets and 2D textures may have another resolution than the guest's. Parameters give the factors."""
     y_negated: bool = False
     """The guest's window origin is flipped, so that it reads -1.0 as the direction of y."""

@@ -29,6 +29,8 @@ class Abi:
     """The bank in which texture and surface instructions name their handles."""
     storage_descriptors: range = range(0)
     """Offsets in bank 0 of storage buffer descriptors: a 64-bit address, then a 32-bit size."""
+    storage_alignment: int = 16
+    """What all the addresses in them are a multiple of."""
     shared_window: tuple[int, int] | None = None
     """Offsets in bank 0 of the low and high word of the generic address of shared memory."""
     local_window: tuple[int, int] | None = None

@@ -21,12 +21,14 @@ def expand_passthrough(program: Program) -> None:
     handed_on = program.passthrough
     if handed_on is None:
         return
-    runtime = program.runtime
     program.output_primitive, vertices = _OUTPUTS[program.input_primitive]
     program.output_vertices = len(vertices)
-    changes_vertices = runtime.convert_depth_range or runtime.point_size is not None or bool(runtime.captures)
     beyond_glasm = program.target == "glasm" and program.input_primitive.endswith("adjacency")
-    if program.profile.geometry_passthrough and not changes_vertices and not beyond_glasm:
+    if (
+        program.profile.geometry_passthrough
+        and not _changes_vertices(program, handed_on)
+        and not beyond_glasm
+    ):
         return
 
     fn = program.fn
@@ -46,3 +48,10 @@ def expand_passthrough(program: Program) -> None:
                 ir.effect(op.SET_OUTPUT, slot, value)
             ir.effect(op.EMIT_VERTEX)
         ir.effect(op.END_PRIMITIVE)
+
+
+def _changes_vertices(program: Program, handed_on: list[int]) -> bool:
+    runtime = program.runtime
+    moves = runtime.convert_depth_range or runtime.window_positions
+    resizes = runtime.point_size is not None or (runtime.scaling and v.POINT_SIZE in handed_on)
+    return moves or resizes or bool(runtime.captures or runtime.clip_planes)

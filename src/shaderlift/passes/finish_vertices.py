@@ -15,7 +15,7 @@ from shaderlift.model import Capture, ShaderError
 
 def finish_vertices(program: Program) -> None:
     fn, runtime = program.fn, program.runtime
-    if program.stage not in ("vertex", "tess_eval", "geometry") or not runtime.last_before_raster:
+    if not program.feeds_rasteriser():
         return
     accesses = fn.find(op.INTERFACE)
     written = zeros(v.COUNT)
@@ -26,7 +26,7 @@ def finish_vertices(program: Program) -> None:
     # Vulkan clips by every distance up to the last that is written, and OpenGL by all that are switched on.
     clipping: i64 = (1 << int(clips).bit_length()) - 1
     if clips and not program.for_vulkan():
-        clipping |= runtime.clip_distances
+        clipping |= runtime.clip_distances | runtime.clip_planes
     gaps = clipping & ~clips
     unfinished = gaps != 0 or (written[v.POSITION] != 0 and written[v.POSITION] != 15)
     if not (unfinished or runtime.convert_depth_range or runtime.point_size is not None or runtime.captures):

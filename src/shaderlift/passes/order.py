@@ -27,6 +27,7 @@ from shaderlift.passes.lower_lanes import lower_lanes
 from shaderlift.passes.lower_pointers import lower_pointers
 from shaderlift.passes.lower_texel_offsets import lower_texel_offsets
 from shaderlift.passes.masks.lower import lower_masks
+from shaderlift.passes.optional import fit_targets, prepare_vertices
 from shaderlift.passes.order_patch_accesses import order_patch_accesses
 from shaderlift.passes.promote_scratch import promote_scratch
 from shaderlift.passes.resolve_weights import resolve_weights
@@ -58,14 +59,16 @@ PASSES: Final[tuple[Pass, ...]] = (
     trace_handles,
     lower_pointers,
     bind_tables,
-    lower_texel_offsets,
     # The pipeline's state.
     settle_coverage,
     lower_interface,
     expand_passthrough,
+    prepare_vertices,
     finish_vertices,
+    fit_targets,
     alpha_test,
     # What the host lacks.
+    lower_texel_offsets,
     lower_accesses,
     lower_atomics,
     drop_fences,

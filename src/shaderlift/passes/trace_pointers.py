@@ -54,7 +54,8 @@ def _use_buffer(program: Program, ir: Builder, access: Value, bank: i64, offset:
     has_descriptor = bank == 0 and offset in program.shader.abi.storage_descriptors
     index = program.buffer_index(Buffer(bank, offset, has_descriptor))
     ir.at(access)
-    if has_descriptor:
+    # A wide access is aligned in the binding only if that starts at a multiple of 16.
+    if has_descriptor and program.shader.abi.storage_alignment >= max(program.profile.storage_alignment, 16):
         start = ir.build(op.LOAD_CONSTANT, U32, bank, ir.u32(offset))
     else:
         start = ir.build(

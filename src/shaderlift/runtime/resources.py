@@ -12,6 +12,7 @@ from shaderlift.model import ConstantBuffer, Image, Parameter, Reflection, Stora
 from shaderlift.model.gcn_descriptors import POINTER_MASK, buffer_descriptor
 from shaderlift.model.names import Stage
 from shaderlift.runtime.memory import ROW, GuestMemory, Region, round_up
+from shaderlift.runtime.parameters import parameter_block
 from shaderlift.runtime.sources import GuestState, unmapped
 from shaderlift.runtime.views import View, find_views
 
@@ -68,19 +69,20 @@ def resolve(job: Job, reflections: Sequence[Reflection]) -> Resources:
             for index, buffer in enumerate(reflection.storage_buffers)
         ]
         resources.ranges += ranges
+        textures = [Views(stage, wanted, find_views(wanted, state, job)) for wanted in reflection.textures]
+        images = [Views(stage, wanted, find_views(wanted, state, job)) for wanted in reflection.images]
+        resources.views += textures + images
+
         if reflection.parameter_binding is not None:
-            starts = [
-                (ranges[p.index].region.address or 0) + ranges[p.index].offset for p in reflection.parameters
-            ]
-            block = b"".join(struct.pack("<I", start & 0xFFFF_FFFF) for start in starts)
+            starts = [(bound.region.address or 0) + bound.offset for bound in ranges]
+            block = parameter_block(
+                reflection.parameters, job, starts, _elements(textures), _elements(images)
+            )
             resources.uniforms.append(
                 Uniforms(stage, reflection.parameter_binding, _padded(block, len(block)))
             )
         if reflection.address_table_binding is not None:
             resources.address_tables.append((stage, reflection.address_table_binding))
-
-        declarations: list[Texture | Image] = [*reflection.textures, *reflection.images]
-        resources.views += [Views(stage, wanted, find_views(wanted, state, job)) for wanted in declarations]
     return resources
 
 
@@ -88,6 +90,10 @@ def address_table(device_addresses: Mapping[int, int]) -> bytes:
     """The contents of `Reflection.address_table_binding`, from device addresses by guest address."""
     rows = [(len(device_addresses), 0), *sorted(device_addresses.items())]
     return b"".join(struct.pack("<2Q", *row) for row in rows)
+
+
+def _elements(arrays: list[Views]) -> list[View]:
+    return [view for array in arrays for view in array.elements]
 
 
 def _padded(data: bytes, size: int) -> bytes:
@@ -124,7 +130,7 @@ def _range(reflection: Reflection, buffer: StorageBuffer, state: GuestState, kno
         if size is None:
             return Range(stage, buffer.binding, region, 0, len(region.data))
         if offset < len(region.data):
-            start = 0 if buffer.descriptor and knows_start else offset
+            start = 0 if knows_start else offset
             end = min(start + round_up(offset - start + size, 4), len(region.data))
             return Range(stage, buffer.binding, region, start, end - start)
     # A null or empty range still needs something to be bound, and that must not be the guest's memory.

@@ -68,6 +68,8 @@ def _require_for_program(e: Emitter) -> None:
         e.require(options.STORAGE)
     if program.stage == "fragment":
         e.require(options.DRAW_BUFFERS)
+        if program.runtime.dual_source:
+            e.require(options.DUAL_SOURCE)
         if program.runtime.early_tests:
             e.require(options.EARLY_TESTS)
     if program.passthrough is not None:

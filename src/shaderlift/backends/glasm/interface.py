@@ -66,6 +66,9 @@ _QUALIFIERS: Final = {"smooth": "", "flat": "FLAT ", "noperspective": "NOPERSPEC
 _COLOURS: Final = "".join(
     [f"OUTPUT color{target} = result.color[{target}];\n" for target in range(8)]
 ).encode()
+_TWO_SOURCES: Final = (
+    b"OUTPUT color0 = result.color[0].primary;\nOUTPUT color1 = result.color[0].secondary;\n"
+)
 
 
 def _number(slot: i64) -> i64:
@@ -102,7 +105,7 @@ def declare_interface(e: Emitter) -> None:
         if program.usage.inputs[variable]:
             qualifier = _QUALIFIERS[program.interpolation.get(variable, "smooth")]
             e.emit("%tATTRIB in%n = fragment.attrib[%n];", number=variable, text=qualifier)
-    e.out.write(_COLOURS)
+    e.out.write(_TWO_SOURCES if program.runtime.dual_source else _COLOURS)
 
 
 def declare_passthrough(e: Emitter, handed_on: list[int]) -> None:

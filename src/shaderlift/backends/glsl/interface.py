@@ -160,7 +160,11 @@ def _declare_per_vertex(unit: Unit) -> None:
 def _declare(unit: Unit, variable: i64, output: bool) -> None:
     out, program = unit.declarations, unit.program
     out.write("layout(location = ")
-    write_decimal(out, program.location_of(variable))
+    if variable == v.GENERIC + 1 and output and program.has_second_source():
+        unit.require("dual_source_blending")
+        out.write("0, index = 1")
+    else:
+        write_decimal(out, program.location_of(variable))
     handed_on = program.passthrough
     out.write(", passthrough) " if not output and handed_on is not None and variable in handed_on else ") ")
     if output and is_precise(program, variable):

@@ -79,6 +79,10 @@ def declare(e: Emitter, variable: i64, output: bool) -> i64:
     if v.is_builtin(variable):
         module.decorate(id, spv.DecorationBuiltIn, _BUILTINS[variable])
         _enable_builtin(e, variable, output)
+    elif variable == v.GENERIC + 1 and output and program.has_second_source():
+        e.require("dual_source_blending", spv.CapabilityShader)
+        module.decorate(id, spv.DecorationLocation, 0)
+        module.decorate(id, spv.DecorationIndex, 1)
     else:
         module.decorate(id, spv.DecorationLocation, program.location_of(variable))
     if v.is_per_patch(variable):

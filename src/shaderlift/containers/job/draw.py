@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import product
 from typing import get_args
 
 from shaderlift.containers.files import MAX_BYTES
 from shaderlift.containers.job.formats import ATTRIBUTE_FORMATS, FORMATS, TARGET_FORMATS
-from shaderlift.containers.job.memory import MAX_EXTENT, MAX_LAYERS, read_samples
+from shaderlift.containers.job.memory import MAX_EXTENT, MAX_LAYERS, read_samples, read_scale, scaled_size
 from shaderlift.containers.job.node import Node
 from shaderlift.containers.job.shaders import Program
 from shaderlift.containers.job.state import Attribute, Buffer, Depth, Draw, RenderTarget, Topology
@@ -26,6 +27,11 @@ _PRIMITIVES: dict[Topology, Primitive] = {
     "lines_adjacency": "lines_adjacency",
     "triangles_adjacency": "triangles_adjacency",
 }
+_BLEND_FACTORS = (
+    "zero",
+    "one",
+    *map("".join, product(("", "one_minus_"), ("src", "src1", "dst"), ("_color", "_alpha"))),
+)
 _LAST_LOCATION = 31
 _MAX_STRIDE = 2048
 _MAX_CAPTURE_BUFFERS = 4
@@ -38,6 +44,7 @@ def read_draw(node: Node, programs: list[Program], buffers: Mapping[str, Buffer]
         *("topology", "patch_vertices", "tessellation", "vertices", "instances", "attributes"),
         *("size", "layers", "samples", "viewports", "targets", "depth", "captures"),
         *("alpha_test", "point_size", "convert_depth_range", "y_negated", "early_tests"),
+        *("scale", "viewport_transform", "clip_planes", "blend"),
     )
     topology: Topology = node.get("topology").choice(get_args(Topology))
     _check_stages(node, [program.shader.stage for program in programs], topology)
@@ -51,6 +58,14 @@ def read_draw(node: Node, programs: list[Program], buffers: Mapping[str, Buffer]
     if len({attribute.location for attribute in attributes}) < len(attributes):
         node.get("attributes").fail("two attributes have the same location")
     width, height = (element.integer(1, MAX_EXTENT) for element in node.get("size").elements(2, 2))
+    scale = read_scale(node.get("scale", 1))
+    viewports = node.get("viewports", [[0, 0, width, height]]).elements(1, 16)
+    size = scaled_size(node.get("scale", 1), width, height)
+    rectangles = [tuple(scale * number for number in _read_viewport(viewport)) for viewport in viewports]
+    if not node.get("viewport_transform", True).boolean():
+        if given := node.optional("viewports"):
+            given.fail("without the viewport transform there are none")
+        rectangles = [(0, 0, *size)]
     captures, capture_buffers = _read_captures(node.get("captures", []), buffers)
     draw = Draw(
         topology=topology,
@@ -58,16 +73,21 @@ def read_draw(node: Node, programs: list[Program], buffers: Mapping[str, Buffer]
         vertices=vertices,
         instances=instances,
         attributes=tuple(attributes),
-        size=(width, height),
+        size=size,
         layers=node.get("layers", 1).integer(1, MAX_LAYERS),
         samples=read_samples(node.get("samples", 1)),
-        viewports=tuple(map(_read_viewport, node.get("viewports", [[0, 0, width, height]]).elements(1, 16))),
+        viewports=tuple(rectangles),
         targets=tuple(map(_read_target, node.get("targets", []).elements(0, 8))),
         depth=_read_depth(depth) if (depth := node.optional("depth")) else None,
         capture_buffers=capture_buffers,
+        scale=scale,
+        clip_planes=tuple(map(_read_plane, node.get("clip_planes", []).elements(0, 8))),
+        blend=_read_blend(blend) if (blend := node.optional("blend")) else None,
     )
+    if draw.blend and [target.format.number_type for target in draw.targets] != ["float"]:
+        node.get("blend").fail("blending takes one target, which is not of integers")
     texel_bytes = max((target.format.size for target in draw.targets), default=4)
-    if math.prod((width, height, draw.layers, draw.samples, texel_bytes)) > MAX_BYTES:
+    if math.prod((*size, draw.layers, draw.samples, texel_bytes)) > MAX_BYTES:
         node.get("size").fail(f"a target would be larger than the limit of {MAX_BYTES} bytes")
     _give_runtime_info(node, draw, captures, programs)
     return draw
@@ -99,17 +119,21 @@ def _give_runtime_info(
         attribute_types={attribute.location: attribute.format.number_type for attribute in draw.attributes},
         target_types={index: target.format.number_type for index, target in enumerate(draw.targets)},
         y_negated=node.get("y_negated", False).boolean(),
+        scaling=draw.scale != 1,
     )
     last = replace(
         common,
         convert_depth_range=node.get("convert_depth_range", False).boolean(),
         point_size=_bounded(size, 0, MAX_EXTENT) if (size := node.optional("point_size")) else None,
         captures=captures,
+        clip_planes=(1 << len(draw.clip_planes)) - 1,
+        window_positions=not node.get("viewport_transform", True).boolean(),
     )
     fragment = replace(
         common,
         alpha_test=_read_alpha_test(test) if (test := node.optional("alpha_test")) else None,
         early_tests=node.get("early_tests", own.get("fragment", common).early_tests).boolean(),
+        dual_source=any("src1" in factor for factor in draw.blend or ()),
     )
     before_raster = [stage for stage in own if stage != "fragment"]
     by_stage = {before_raster[-1]: last, "fragment": fragment}
@@ -172,6 +196,14 @@ def _read_viewport(node: Node) -> tuple[float, ...]:
     x, y, width, height = node.elements(4, 4)
     corner = (_bounded(value, -MAX_EXTENT, MAX_EXTENT) for value in (x, y))
     return (*corner, _bounded(width, 1, MAX_EXTENT), _bounded(height, 1, MAX_EXTENT))
+
+
+def _read_plane(node: Node) -> tuple[float, ...]:
+    return tuple(_bounded(element, -_MAX_FLOAT, _MAX_FLOAT) for element in node.elements(4, 4))
+
+
+def _read_blend(node: Node) -> tuple[str, ...]:
+    return tuple(element.choice(_BLEND_FACTORS) for element in node.elements(2, 2))
 
 
 def _read_alpha_test(node: Node) -> AlphaTest:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from itertools import pairwise
 from typing import Literal, get_args
@@ -16,6 +17,7 @@ from shaderlift.model.sampler import Sampler, Wrap
 
 MAX_EXTENT = 16384
 MAX_LAYERS = 2048
+_MAX_SCALE = 16
 _MAX_BUFFER_TEXELS = 1 << 27
 
 
@@ -41,11 +43,30 @@ def read_samples(node: Node) -> int:
     return samples
 
 
+def read_scale(node: Node) -> float:
+    scale = node.number()
+    if not 1 / _MAX_SCALE <= scale <= _MAX_SCALE:
+        node.fail(f"expected {1 / _MAX_SCALE} to {_MAX_SCALE}, not {scale}")
+    return scale
+
+
+def scaled_size(scale: Node, width: int, height: int) -> tuple[int, int]:
+    width, height = (math.ceil(extent * read_scale(scale)) for extent in (width, height))
+    if max(width, height) > MAX_EXTENT:
+        scale.fail(f"{width} by {height} is more than {MAX_EXTENT} each way")
+    return width, height
+
+
 def read_texture(node: Node, arch: Arch) -> TextureData:
     naming = ("address",) if arch == "gcn" else ("handle", "sampler")
-    node.keys("type", "format", "size", "levels", "samples", "data", "storage", *naming)
+    node.keys("type", "format", "size", "levels", "samples", "data", "storage", "scale", *naming)
     kind: TextureType = node.get("type").choice(get_args(TextureType))
     width, height, depth = _read_size(node.get("size"), kind)
+    scale = read_scale(node.get("scale", 1))
+    if scale != 1:
+        if kind not in ("2d", "2d_array"):
+            node.get("scale").fail("only 2d and 2d_array textures are scaled")
+        width, height = scaled_size(node.get("scale"), width, height)
     most_levels = 1 if kind == "buffer" else max(width, height, depth if kind == "3d" else 1).bit_length()
     texture = TextureData(
         type=kind,
@@ -58,6 +79,7 @@ def read_texture(node: Node, arch: Arch) -> TextureData:
         address=_read_address(node.get("address")) if arch == "gcn" else None,
         sampler=_read_sampler(node.get("sampler", {})),
         storage=node.get("storage", False).boolean(),
+        scale=scale,
     )
     if arch == "gcn" and kind == "buffer":
         node.get("type").fail("GCN reads formatted buffers through buffer descriptors; put it in `buffers`")

@@ -103,6 +103,10 @@ def read_job(document: object, file: str | None) -> Job:
         case _:
             root.fail("expected exactly one of the keys 'dispatch' and 'draw'")
 
+    if any(texture.scale != 1 for texture in textures.values()):
+        for program in programs:
+            program.shader = replace(program.shader, runtime=replace(program.shader.runtime, scaling=True))
+
     module_data = {address: data for program in programs for address, data in program.memory.items()}
     memory = {b.address: b.data for b in buffers.values() if b.address and b.data} | module_data
     job = Job(

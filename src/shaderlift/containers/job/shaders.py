@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, get_args
@@ -53,7 +54,7 @@ def read_program(node: Node, buffers: Mapping[str, Buffer]) -> Program:
     shared_bytes = shader.shared_bytes or shader.static_shared_bytes
     program.shader = replace(
         with_memory_sizes(node, shader, shared_bytes),
-        abi=_read_abi(node, shader.abi),
+        abi=_with_alignment(_read_abi(node, shader.abi), program.banks.get(0, b"")),
         vertex_a=_read_vertex_a(node, shader),
     )
     return program
@@ -115,6 +116,12 @@ def _read_abi(node: Node, abi: Abi) -> Abi:
         count = descriptors.get("count", 16).integer(0, (_BANK_BYTES - start) // 16)
         abi = replace(abi, storage_descriptors=range(start, start + 16 * count, 16))
     return abi
+
+
+def _with_alignment(abi: Abi, bank: bytes) -> Abi:
+    """A job's storage buffers may lie where the guest's driver would put none."""
+    low_bytes = [bank[offset] for offset in abi.storage_descriptors if offset < len(bank)]
+    return replace(abi, storage_alignment=math.gcd(abi.storage_alignment, *low_bytes))
 
 
 def _read_vertex_a(node: Node, shader: Shader) -> Shader | None:

@@ -43,6 +43,8 @@ class TextureData(NamedTuple):
     storage: bool = False
     address: int | None = None
     """What names it on GCN, in place of a handle."""
+    scale: float = 1.0
+    """How many times the guest's width and height `size` is."""
 
     @property
     def info(self) -> TextureInfo:
@@ -98,6 +100,11 @@ class Draw(NamedTuple):
     depth: Depth | None
     capture_buffers: tuple[str, ...]
     """The buffer behind each transform feedback binding."""
+    scale: float = 1.0
+    """How many times the guest's `size` and `viewports` are."""
+    clip_planes: tuple[tuple[float, ...], ...] = ()
+    blend: tuple[str, ...] | None = None
+    """The factors of the source and of the destination, as Vulkan and OpenGL spell them."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -78,6 +78,8 @@ class Features:
             geometry_passthrough=has("NV_geometry_shader_passthrough"),
             transform_feedback=True,
             shader_clock=has("ARB_shader_clock"),
+            dual_source_blending=True,
+            storage_alignment=integer(gl.GL_SHADER_STORAGE_BUFFER_OFFSET_ALIGNMENT),
             fences_stall=self._name.startswith("llvmpipe"),
             loop_results_decay=self._name.startswith("llvmpipe"),
         )

@@ -48,7 +48,7 @@ def issue_draw(
     """Returns the targets."""
     colours = next((reflection.outputs for reflection, _ in stages if reflection.stage == "fragment"), ())
     last, runtime = [stage for stage in stages if stage[0].stage != "fragment"][-1]
-    targets = bind_framebuffer(objects, draw, colours)
+    targets = bind_framebuffer(objects, draw, [colour for colour in colours if not colour.index])
     _bind_attributes(objects, draw, stages[0][0].inputs, memory)
     gl.glViewport(0, 0, *draw.size)
     for index, rectangle in enumerate(draw.viewports):
@@ -56,6 +56,9 @@ def issue_draw(
     if draw.depth is not None:
         objects.enable(gl.GL_DEPTH_TEST)
         gl.glDepthFunc(constant(draw.depth.test))
+    if draw.blend is not None:
+        objects.enable(gl.GL_BLEND)
+        gl.glBlendFunc(*map(constant, draw.blend))
     if draw.topology == "patches":
         gl.glPatchParameteri(gl.GL_PATCH_VERTICES, draw.patch_vertices)
     if "clip_distance" in last.builtin_outputs:

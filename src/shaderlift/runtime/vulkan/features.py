@@ -113,4 +113,6 @@ class Features:
             geometry_passthrough="VK_NV_geometry_shader_passthrough" in self.extensions,
             transform_feedback=has("transformFeedback", "geometryStreams"),
             shader_clock=has("shaderSubgroupClock"),
+            dual_source_blending=has("dualSrcBlend"),
+            storage_alignment=self.limits.minStorageBufferOffsetAlignment,
         )

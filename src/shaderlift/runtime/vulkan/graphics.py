@@ -45,7 +45,8 @@ def record_draw(
             work.require(f"{reflection.stage} shaders", work.context.features.has(feature))
     work.check_limit("the number of viewports", len(draw.viewports), "maxViewports")
 
-    colours = reflections[-1].outputs if reflections[-1].stage == "fragment" else ()
+    outputs = reflections[-1].outputs if reflections[-1].stage == "fragment" else ()
+    colours = [output for output in outputs if not output.index]
     framebuffer = Framebuffer(work, draw, colours)
     pipeline = work.create_pipeline(
         "Graphics",
@@ -63,7 +64,7 @@ def record_draw(
         ),
         pMultisampleState=vk.VkPipelineMultisampleStateCreateInfo(rasterizationSamples=draw.samples),
         pDepthStencilState=_depth(draw),
-        pColorBlendState=_write_masks(framebuffer.colour_count, colours),
+        pColorBlendState=_blending(work, draw, framebuffer.colour_count, colours),
         layout=layout,
         renderPass=framebuffer.render_pass,
     )
@@ -121,12 +122,22 @@ def _depth(draw: Draw) -> Struct:
     )
 
 
-def _write_masks(count: int, colours: Sequence[Varying]) -> Struct:
+def _blending(work: Submission, draw: Draw, count: int, colours: Sequence[Varying]) -> Struct:
     """A component that the shader does not write keeps its clear value."""
     masks = [0] * count
     for colour in colours:
         masks[colour.location] |= colour.components
     states = [vk.VkPipelineColorBlendAttachmentState(colorWriteMask=mask) for mask in masks]
+    if draw.blend is not None:
+        format = draw.targets[0].format
+        abilities = vk.vkGetPhysicalDeviceFormatProperties(work.context.physical, format_of(format))
+        blends = abilities.optimalTilingFeatures & vk.VK_FORMAT_FEATURE_COLOR_ATTACHMENT_BLEND_BIT
+        work.require(f"blending into {format.name}", blends)
+        source, destination = (getattr(vk, f"VK_BLEND_FACTOR_{name.upper()}") for name in draw.blend)
+        first = states[0]
+        first.blendEnable = vk.VK_TRUE
+        first.srcColorBlendFactor = first.srcAlphaBlendFactor = source
+        first.dstColorBlendFactor = first.dstAlphaBlendFactor = destination
     return vk.VkPipelineColorBlendStateCreateInfo(pAttachments=states)
 
 

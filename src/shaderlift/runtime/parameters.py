@@ -1,0 +1,37 @@
+"""Fills the parameter block that a reflection asks for."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Sequence
+
+from shaderlift.containers.job import Draw, Job
+from shaderlift.model import Parameter, ShaderError
+from shaderlift.runtime.views import View
+
+
+def parameter_block(
+    parameters: Sequence[Parameter], job: Job, starts: Sequence[int], textures: list[View], images: list[View]
+) -> bytes:
+    """`starts` are the guest addresses of the storage buffers' bindings, and the views their elements."""
+
+    def word(parameter: Parameter) -> bytes:
+        index = parameter.index
+        match parameter.kind, job.launch:
+            case "buffer_start", _:
+                return struct.pack("<I", starts[index] & 0xFFFF_FFFF)
+            case "texture_scale", _:
+                number = textures[index].texture.scale
+            case "image_scale", _:
+                number = images[index].texture.scale
+            case "target_scale", Draw() as draw:
+                number = draw.scale
+            case "target_size", Draw() as draw:
+                number = draw.size[index] / draw.scale
+            case "clip_plane", Draw() as draw if index // 4 < len(draw.clip_planes):
+                number = draw.clip_planes[index // 4][index % 4]
+            case _:
+                raise ShaderError(f"the job has no value for the parameter {parameter.kind} {index}")
+        return struct.pack("<f", number)
+
+    return b"".join(map(word, parameters))

@@ -1,0 +1,73 @@
+"""Hosts whose memory is less capable than the guest's."""
+
+import struct
+from dataclasses import replace
+
+import pytest
+from gcn import running as gcn
+from guest import compute_job, rows, words
+
+from shaderlift import Parameter, Profile
+from shaderlift.runtime import compile_pipeline
+
+HEAP = 0x56_0000_0000
+
+
+def two_buffers(first, second):
+    """Loads four words at the first multiple of 16 in one buffer, and stores one at the start of another."""
+    body = f"""
+        IADD R4.CC, RZ, c[0x0][0x10]; IADD.X R5, RZ, c[0x0][0x14]; LDG.E.128 R0, [R4+{-first % 16:#x}]
+        IADD R6.CC, RZ, c[0x0][0x20]; IADD.X R7, RZ, c[0x0][0x24]; STG.E [R6], R3
+    """
+    return compute_job(
+        body,
+        [[0]],
+        driver=struct.pack("<QI4xQI4x", HEAP + first, 32, HEAP + second, 4),
+        buffers={"heap": {"data": words(*range(20)), "address": HEAP}},
+        storage_descriptors={"offset": 0x10, "count": 2},
+    )
+
+
+@pytest.mark.parametrize(("first", "second", "host"), [(4, 72, 4), (12, 64, 16), (16, 64, 256)])
+def test_storage_buffers_at_any_address(any_device, first, second, host):
+    job, profile = two_buffers(first, second), replace(any_device.profile, storage_alignment=host)
+    results = any_device.run(job, profile)
+    assert rows(results["out"]) == [[4, 5, 6, 7]]
+    assert results["heap"] == words(*(7 if n == second // 4 else n for n in range(20)))
+    reflection = compile_pipeline(job, profile=profile)[0].reflection
+    assert all(Parameter("buffer_start", n) in reflection.parameters for n in range(3))
+
+
+def test_aligned_storage_buffers_need_no_parameter():
+    reflection = compile_pipeline(two_buffers(16, 64), profile=Profile())[0].reflection
+    assert [reflection.storage_buffers[one.index].size for one in reflection.parameters] == [None]
+
+
+def test_gcn_buffers_at_any_address(any_device):
+    body = "buffer_load_dword v0, off, s[8:11], 0\nbuffer_store_dword v0, off, s[12:15], 0"
+    user_data = gcn.buffer_descriptor(HEAP + 4, 4) + gcn.buffer_descriptor(HEAP + 24, 4)
+    heap = {"heap": {"data": words(*range(8)), "address": HEAP}}
+    results = any_device.run(gcn.compute_job(body, [[0]], user_data=user_data, buffers=heap))
+    assert results["heap"] == words(0, 1, 2, 3, 4, 5, 1, 7)
+
+
+def test_neighbours_store_bytes_and_halves_of_one_word(any_device):
+    """Without narrow storage, no store may undo another's."""
+    profile, inputs = replace(any_device.profile, narrow_storage=False), [[0x4100 + n] for n in range(64)]
+    expected = bytes(range(64)) + struct.pack("<64H", *range(0x4100, 0x4140))
+    heap = {"heap": {"data": b"\xff" * 192, "address": HEAP}}
+    body = """
+        IADD R4.CC, R63, c[0x0][0x10]; IADD.X R5, RZ, c[0x0][0x14]; STG.E.U8 [R4], R0
+        ISCADD R4.CC, R63, c[0x0][0x10], 0x1; IADD.X R5, RZ, c[0x0][0x14]; STG.E.U16 [R4+0x40], R0
+    """
+    maxwell = compute_job(body, inputs, driver=struct.pack("<Q", HEAP), buffers=heap)
+    body = """
+        buffer_store_byte v0, v63, s[8:11], 0 offen
+        v_lshlrev_b32 v4, 1, v63
+        buffer_store_short v0, v4, s[8:11], 0 offen offset:64
+    """
+    for job in (
+        maxwell,
+        gcn.compute_job(body, inputs, user_data=gcn.buffer_descriptor(HEAP, 192), buffers=heap),
+    ):
+        assert any_device.run(job, profile)["heap"] == expected
