@@ -4,6 +4,7 @@ from typing import Final, NamedTuple, final
 
 from mypy_extensions import i64
 
+from shaderlift.ir import opcodes as op
 from shaderlift.ir import variables
 from shaderlift.ir.function import Function
 from shaderlift.ir.guest import Guest
@@ -104,6 +105,9 @@ class Program:
         """Whether colour 1 is a blend factor for target 0."""
         return self.stage == "fragment" and self.runtime.dual_source
 
+    def is_opengl_glsl(self) -> bool:
+        return self.target == "glsl" and self.dialect == "opengl"
+
     def assume(self, assumption: str) -> None:
         if assumption not in self.assumptions:
             self.assumptions.append(assumption)
@@ -149,6 +153,10 @@ class Program:
     def static_shared_words(self) -> i64:
         """The length of shared memory until the caller specialises it."""
         return max((self.shader.static_shared_bytes + 3) // 4, 1)
+
+    def initialises_locals(self) -> bool:
+        only_loads_index = self.usage.indexes_locals == op.READS
+        return only_loads_index and self.profile.local_stores_vanish and self.for_vulkan()
 
     def tessellation(self) -> Tessellation:
         if self.runtime.tessellation is None:

@@ -24,6 +24,7 @@ class Usage:
         self.read_images: set[int] = set()
         self.written_images: set[int] = set()
         self.spaces: i64 = 0  # a bit for each address space
+        self.indexes_locals: i64 = 0  # the effects of the accesses to local memory at computed addresses
         self.coherent = False  # invocations may talk to each other through buffers or images
         self.streams = False  # a geometry shader emits to another stream than 0
         self.features: set[str] = set()  # fields of Profile; the back end adds them as it emits

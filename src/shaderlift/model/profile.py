@@ -4,9 +4,22 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cache
+from typing import Any
 
 from shaderlift.model.errors import ShaderError
 from shaderlift.model.names import FloatMode, Stage
+
+LAVAPIPE_BUGS: dict[str, Any] = dict.fromkeys(("fences_stall", "loop_results_decay"), True)
+NVIDIA_BUGS: dict[str, Any] = dict.fromkeys(
+    (
+        "output_reads_drift",
+        "local_stores_vanish",
+        "point_size_clamps",
+        "long_integers_fail",
+        "conversions_merge",
+    ),
+    True,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,6 +82,19 @@ class Profile:
     loop_results_decay: bool = False
     """A bug of lavapipe and llvmpipe 22: lanes that have left a loop go on recomputing its results. Each
     loop gets a second exit that is never taken, so that the results pass through phis."""
+    output_reads_drift: bool = False
+    """A bug of NVIDIA's 580: it moves a plain read of a tessellation control output past a later write."""
+    local_stores_vanish: bool = False
+    """A bug of NVIDIA's 580 on Vulkan: an array that is written only at constant indices reads as zeros at
+    any other index, unless it has an initialiser. Such local memory gets one."""
+    point_size_clamps: bool = False
+    """A bug of NVIDIA's 580 on OpenGL: it clamps the point size in every stage. Between stages, GLSL hands
+    it on in location 31."""
+    long_integers_fail: bool = False
+    """A bug of NVIDIA's 580 on OpenGL: GLSL's 64-bit integers get their words mixed up. All but atomics
+    are computed as pairs of words."""
+    conversions_merge: bool = False
+    """A bug of NVIDIA's 580 on OpenGL: GLSL's `float(int(x))` is taken for an earlier `float(x)`."""
 
     @staticmethod
     def preset(name: str) -> Profile:
@@ -89,9 +115,8 @@ def _presets() -> dict[str, Profile]:
         typeless_image_loads=False,
         descriptor_indexing=False,
         sparse_residency=False,
-        fences_stall=True,
-        loop_results_decay=True,
         lod_clamp=False,
+        **LAVAPIPE_BUGS,
     )
     return {
         "desktop": desktop,
@@ -102,6 +127,7 @@ def _presets() -> dict[str, Profile]:
             half_atomics=True,
             viewport_mask=True,
             geometry_passthrough=True,
+            **NVIDIA_BUGS,
         ),
         "lavapipe": lavapipe,
         "minimal": replace(

@@ -35,6 +35,8 @@ def collect_usage(program: Program) -> None:
             _note_variable(usage, imm, opcode == op.SET_OUTPUT or opcode == op.OUTPUT)
         elif flags & op.MEMORY:
             _note_memory(usage, opcode, imm)
+            if imm & attr.SPACE == attr.LOCAL and not fn.is_constant(fn.arg(value, 0)):
+                usage.indexes_locals |= flags & (op.READS | op.WRITES)
         elif flags & (op.STORAGE_IMAGE | op.SAMPLED):
             _note_image(program, value)
         elif opcode == op.FENCE or opcode == op.BARRIER:

@@ -18,9 +18,11 @@ from shaderlift.passes.pairs import Pair, Pairs
 
 def lower_int64(program: Program) -> None:
     fn = program.fn
-    if not program.profile.int64 and fn.types >> U64 & 1:
+    profile = program.profile
+    if fn.types >> U64 & 1 and (
+        not profile.int64 or (profile.long_integers_fail and program.is_opengl_glsl())
+    ):
         _Splitter(program).run()
-        fn.types &= ~(1 << U64)
 
 
 @final
@@ -31,6 +33,7 @@ class _Splitter:
         self._ir: Final = Builder(program.fn)
         self._pairs: Final = Pairs(self._ir, U32)
         self._split: Final[dict[Value, Pair]] = {}
+        self._has_atomics = False
 
     def run(self) -> None:
         fn, ir = self._fn, self._ir
@@ -39,6 +42,8 @@ class _Splitter:
             if fn.type(value) == U64 and fn.opcode(value) == op.PHI:
                 self._split[value] = fn.add_phi(fn.block_of(value), U32), fn.add_phi(fn.block_of(value), U32)
                 phis.append(value)
+            elif fn.type(value) == U64 and fn.opcode(value) == op.ATOMIC:
+                self._split[value] = self._atomic(value)
             elif fn.type(value) == U64:
                 ir.at(value)
                 self._split[value] = self._produce(value)
@@ -52,6 +57,20 @@ class _Splitter:
                 fn.set_arg(high, index, self._operand(phi, index)[1])
         for value in self._split:
             fn.remove(value)
+        if not self._has_atomics:
+            fn.types &= ~(1 << U64)
+
+    def _atomic(self, atomic: Value) -> Pair:
+        """`lower_atomics` has left only those that the host has, and they must stay whole."""
+        fn, ir = self._fn, self._ir
+        self._has_atomics = True
+        ir.at(atomic)
+        for index in range(2, fn.arg_count(atomic)):
+            if fn.arg(atomic, index):
+                low, high = self._operand(atomic, index)
+                fn.set_arg(atomic, index, ir.pack(U64, low, high))
+        found = ir.copy(atomic, fn.imm(atomic))
+        return ir.low(found), ir.high(found)
 
     def _operand(self, instruction: Value, index: i64) -> Pair:
         fn = self._fn

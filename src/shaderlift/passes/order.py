@@ -37,6 +37,9 @@ from shaderlift.passes.simplify import simplify
 from shaderlift.passes.structure.structure import structure
 from shaderlift.passes.trace_handles import trace_handles
 from shaderlift.passes.trace_pointers import trace_pointers
+from shaderlift.passes.workarounds.conversions import separate_conversions
+from shaderlift.passes.workarounds.output_reads import pin_output_reads
+from shaderlift.passes.workarounds.point_size import carry_point_size
 
 Pass = Callable[[Program], None]
 
@@ -61,6 +64,7 @@ PASSES: Final[tuple[Pass, ...]] = (
     bind_tables,
     # The pipeline's state.
     settle_coverage,
+    carry_point_size,
     lower_interface,
     expand_passthrough,
     prepare_vertices,
@@ -78,6 +82,8 @@ PASSES: Final[tuple[Pass, ...]] = (
     fit_wave,
     lower_floats,
     lower_int64,
+    separate_conversions,
+    pin_output_reads,
     # Ready to emit.
     simplify,
     remove_dead_code,

@@ -45,7 +45,7 @@ def trace_handles(program: Program) -> None:
             _bind(program, ir, access, sources)
         if fn.block_count() != blocks:
             cfg.normalise(fn)
-    if len(program.images) > OPENGL_IMAGE_UNITS and program.target == "glsl" and not program.for_vulkan():
+    if len(program.images) > OPENGL_IMAGE_UNITS and program.is_opengl_glsl():
         share_image_views(program)
     fn.all_live = False
 

@@ -10,6 +10,7 @@ from typing import Any, Self
 from shaderlift.containers.job import Job
 from shaderlift.model import Profile, ShaderError
 from shaderlift.model.names import Dialect, Target
+from shaderlift.model.profile import LAVAPIPE_BUGS, NVIDIA_BUGS
 from shaderlift.runtime.pipeline import Compiled, compile_pipeline
 
 
@@ -50,7 +51,7 @@ class Device(ABC):
         """The profile without what this device lacks."""
         own = self.profile
         lacking: dict[str, Any] = {f.name: False for f in fields(own) if getattr(own, f.name) is False}
-        lacking |= {bug: getattr(own, bug) for bug in ("fences_stall", "loop_results_decay")}
+        lacking |= {bug: getattr(own, bug) for bug in LAVAPIPE_BUGS | NVIDIA_BUGS}
         return replace(
             profile,
             spirv_version=min(profile.spirv_version, own.spirv_version),

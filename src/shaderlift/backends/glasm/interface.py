@@ -187,8 +187,6 @@ def _read_patch_output(e: Emitter, value: Value, slot: i64) -> None:
         name = _output_name(variable)
         name = name.removeprefix("patch.") if v.is_builtin(variable) else name
         e.emit("MOV.F %r, primitive.out.%t;", value, _number(slot), name)
-    # The driver moves a plain copy past later writes of the output. It cannot see that this changes nothing.
-    e.emit("SHR.U T.x, primitive.vertexcount.x, 8; XOR.U %r, %r, T.x;", value)
 
 
 def _set_output(e: Emitter, value: Value, slot: i64) -> None:

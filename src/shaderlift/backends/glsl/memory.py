@@ -217,7 +217,9 @@ class Memory:
         if usage.spaces >> attr.TALLY & 1:
             unit.declarations.write("shared uint tally[2];\n")
         if usage.spaces >> attr.LOCAL & 1:
-            unit.locals.write(f"    uint lmem[{(self._size(attr.LOCAL) + 3) // 4}];\n")
+            words = int(self._size(attr.LOCAL) + 3) // 4
+            initial = f" = uint[]({', '.join(['0u'] * words)})" if unit.program.initialises_locals() else ""
+            unit.locals.write(f"    uint lmem[{words}]{initial};\n")
 
     def _declare_buffer(self, index: i64, view: i64) -> None:
         unit, usage, name = self._unit, self._unit.program.usage, self._buffer_name(index, view)

@@ -109,8 +109,8 @@ class Emitter:
         if extension and self.module.version < core_since:
             self.module.extension(extension)
 
-    def variable(self, type: i64, storage_class: i64) -> i64:
-        id = self.module.variable(self.module.type_pointer(storage_class, type), storage_class)
+    def variable(self, type: i64, storage_class: i64, initializer: i64 = 0) -> i64:
+        id = self.module.variable(self.module.type_pointer(storage_class, type), storage_class, initializer)
         in_or_out = storage_class == spv.StorageClassInput or storage_class == spv.StorageClassOutput
         if in_or_out or (self.module.version >= 0x10400 and storage_class != spv.StorageClassFunction):
             self.interface = append(self.interface, id)

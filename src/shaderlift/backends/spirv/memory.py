@@ -42,13 +42,17 @@ def _shifted(e: Emitter, offset: Value, amount: i64) -> i64:
     return e.module.op2(spv.OpShiftRightLogical, e.type(U32), e.id(offset), e.u32(amount))
 
 
-def _block(e: Emitter, array: i64) -> i64:
-    block = e.declared.get(BLOCK_TYPE_KEYS | array)
+def _block(e: Emitter, array: i64, read_only: bool = False) -> i64:
+    """NVIDIA's driver lets a variable's NonWritable spread to all of its type, so the type carries it."""
+    key = BLOCK_TYPE_KEYS | array << 1 | (1 if read_only else 0)
+    block = e.declared.get(key)
     if not block:
         block = e.module.type_struct(vec[i64]([array]))
         e.module.decorate(block, spv.DecorationBlock)
         e.module.member_decorate(block, 0, spv.DecorationOffset, 0)
-        e.declared.put(BLOCK_TYPE_KEYS | array, block)
+        if read_only:
+            e.module.member_decorate(block, 0, spv.DecorationNonWritable)
+        e.declared.put(key, block)
     return block
 
 
@@ -88,10 +92,10 @@ def _buffer(e: Emitter, index: i64, element: i64, size_log2: i64) -> i64:
     variable = e.declared.get(key)
     if not variable:
         usage, module = e.program.usage, e.module
-        block = _block(e, module.type_runtime_array(element, 1 << size_log2))
+        block = _block(
+            e, module.type_runtime_array(element, 1 << size_log2), index not in usage.written_buffers
+        )
         variable = e.resource(block, spv.StorageClassStorageBuffer, e.numbers.buffers[index])
-        if index not in usage.written_buffers:
-            module.decorate(variable, spv.DecorationNonWritable)
         # Any two guest pointers may lead to the same memory.
         if usage.written_buffers or usage.writes_anywhere:
             module.decorate(variable, spv.DecorationAliased)
@@ -113,7 +117,9 @@ def _words(e: Emitter, space: i64, storage_class: i64) -> i64:
             if size is None
             else e.u32((size + 3) // 4)
         )
-        variable = e.variable(e.module.type_array(e.type(U32), length), storage_class)
+        array = e.module.type_array(e.type(U32), length)
+        is_cleared = space == attr.LOCAL and program.initialises_locals()
+        variable = e.variable(array, storage_class, e.module.constant_null(array) if is_cleared else 0)
         e.declared.put(SPACE_KEYS | space, variable)
     return variable
 

@@ -6,6 +6,7 @@ from typing import get_args
 
 from shaderlift.model import Profile, ShaderError
 from shaderlift.model.names import Stage, Target
+from shaderlift.model.profile import LAVAPIPE_BUGS, NVIDIA_BUGS
 from shaderlift.runtime.opengl.api import extension, gl, integer
 from shaderlift.runtime.opengl.buffers import upload
 from shaderlift.runtime.opengl.glsl import GlslPrograms
@@ -49,10 +50,11 @@ class Features:
     def profile(self) -> Profile:
         has = self.has
         subgroup_size, subgroup_stages = self._subgroups()
+        is_nvidia = gl.glGetString(gl.GL_VENDOR).startswith(b"NVIDIA")
         return Profile(
             float_mode="exact",
             # OpenGL cannot be asked, and emulating the fusion is right on any device.
-            fused_fma=gl.glGetString(gl.GL_VENDOR).startswith(b"NVIDIA"),
+            fused_fma=is_nvidia,
             subgroup_size=subgroup_size,
             subgroup_stages=subgroup_stages,
             khr_subgroups=has("KHR_shader_subgroup"),
@@ -80,8 +82,7 @@ class Features:
             shader_clock=has("ARB_shader_clock"),
             dual_source_blending=True,
             storage_alignment=integer(gl.GL_SHADER_STORAGE_BUFFER_OFFSET_ALIGNMENT),
-            fences_stall=self._name.startswith("llvmpipe"),
-            loop_results_decay=self._name.startswith("llvmpipe"),
+            **(NVIDIA_BUGS if is_nvidia else LAVAPIPE_BUGS if self._name.startswith("llvmpipe") else {}),
         )
 
     def _subgroups(self) -> tuple[int, frozenset[Stage]]:

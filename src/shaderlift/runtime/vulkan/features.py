@@ -5,6 +5,7 @@ from __future__ import annotations
 from itertools import pairwise
 
 from shaderlift.model import Profile
+from shaderlift.model.profile import LAVAPIPE_BUGS, NVIDIA_BUGS
 from shaderlift.runtime.vulkan.api import STAGES, Handle, Struct, vk
 from shaderlift.runtime.vulkan.instance import VULKAN_1_2
 
@@ -107,12 +108,11 @@ class Features:
             sparse_residency=has("shaderResourceResidency"),
             lod_clamp=has("shaderResourceMinLod"),
             vertex_layer_viewport="VK_EXT_shader_viewport_index_layer" in self.extensions,
-            fences_stall=old_lavapipe,
-            loop_results_decay=old_lavapipe,
             viewport_mask="VK_NV_viewport_array2" in self.extensions,
             geometry_passthrough="VK_NV_geometry_shader_passthrough" in self.extensions,
             transform_feedback=has("transformFeedback", "geometryStreams"),
             shader_clock=has("shaderSubgroupClock"),
+            **(NVIDIA_BUGS if device.vendorID == _NVIDIA else LAVAPIPE_BUGS if old_lavapipe else {}),
             dual_source_blending=has("dualSrcBlend"),
             storage_alignment=self.limits.minStorageBufferOffsetAlignment,
         )
