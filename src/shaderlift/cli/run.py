@@ -32,7 +32,8 @@ def run_command(
     ],
     out: Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="Gets a folder for each job.")],
     target: Annotated[
-        Literal["spirv", "glsl", "glasm"], typer.Option("--target", "-t", help="What to compile to.")
+        Literal["spirv", "glsl", "glasm", "interp"],
+        typer.Option("--target", "-t", help="What to compile to."),
     ] = "spirv",
     dialect: DialectOption = "vulkan",
     loop_limit: LoopLimitOption = None,
@@ -47,15 +48,22 @@ def run_command(
     validate: Annotated[
         bool, typer.Option("--validate", help="Fail a job on any warning from the API.")
     ] = False,
+    after: Annotated[
+        str | None,
+        typer.Option("--after", metavar="PASS", help="The interpreter runs the IR after this pass."),
+    ] = None,
 ) -> None:
     """Run jobs on a device, and write their results."""
+    if after and target != "interp":
+        raise typer.BadParameter("it needs --target interp", param_hint="--after")
+    after = after or ("structure" if loop_limit else "lift")
     report = Report()
     with report.attempt():
         results = Results(out)
         names = _clear_earlier_results(jobs, out, results, report)
         try:
             _check_packages()
-            opened = open_device(device, target=target, dialect=dialect, validate=validate)
+            opened = open_device(device, target=target, dialect=dialect, validate=validate, after=after)
         except ShaderError as error:
             for name in set(names.values()):
                 results.write(name, _failure(describe(error, None)))

@@ -8,7 +8,7 @@ from shaderlift.ir.handles import Value
 from shaderlift.ir.types import U32
 
 GENERIC_IS_GLOBAL: Final = "generic addresses point to global memory"
-_WINDOW_BYTES: Final = 1 << 24
+WINDOW_BYTES: Final = 1 << 24
 
 
 def window_offset(ir: Builder, window: tuple[int, int], low: Value) -> Value:
@@ -18,7 +18,7 @@ def window_offset(ir: Builder, window: tuple[int, int], low: Value) -> Value:
 
 def in_window(ir: Builder, window: tuple[int, int], low: Value, high: Value) -> Value:
     """A 32-bit address has NONE as its high word."""
-    inside = ir.ult(window_offset(ir, window, low), ir.u32(_WINDOW_BYTES))
+    inside = ir.ult(window_offset(ir, window, low), ir.u32(WINDOW_BYTES))
     if not high:
         return inside
     return ir.and_(inside, ir.ieq(high, ir.build(op.LOAD_CONSTANT, U32, 0, ir.u32(window[1]))))

@@ -1,0 +1,120 @@
+"""Constant banks, and what the passes ask a caller to bind: tables, buffers and parameters."""
+
+import struct
+from typing import NamedTuple
+
+import numpy as np
+
+from shaderlift.interp.addressing import in_guest_memory, out_of_bounds
+from shaderlift.interp.columns import Column, Handlers, joined
+from shaderlift.interp.machine import Machine
+from shaderlift.interp.memory import ROW
+from shaderlift.ir import opcodes as op
+from shaderlift.ir.program import FIRST_TABLE, PARAMETER_BANK, Buffer
+from shaderlift.model.gcn_descriptors import POINTER_MASK, buffer_descriptor
+
+DEVICE_OFFSET = 0x7654_3210_0000_0000 - 0x1000
+"""From a guest address to its device address."""
+
+
+class Binding(NamedTuple):
+    """A storage buffer."""
+
+    start: int
+    size: int
+
+
+def bank_words(m: Machine, bank: int, offsets: Column) -> Column:
+    """Zeros follow a bank, and a descriptor's range."""
+    program = m.program
+    if 0 < bank <= len(program.bound_tables):
+        bank = program.bound_tables[bank - 1]
+    if bank >= FIRST_TABLE:
+        table = program.tables[bank - FIRST_TABLE]
+        if table.has_descriptor:
+            return through_descriptor(m, words_at(m, table.bank, table.offset, 4), offsets)
+        pointer = _pointer(m, table) & POINTER_MASK
+        # A table that is not bound holds null descriptors.
+        return at_launch(m, offsets + np.uint64(pointer), np.full(len(offsets), pointer != 0))
+    if bank == PARAMETER_BANK:
+        starts = [
+            binding_of(m, program.buffers[index]).start & 0xFFFF_FFFF for _, index in program.parameters
+        ]
+        return np.array(starts, np.uint32).take(offsets >> 2)
+    data = program.shader.constants.get(bank) or m.launch.banks.get(bank, b"")
+    return np.frombuffer(data + bytes(4 + -len(data) % 4), np.uint32).take(offsets >> 2, mode="clip")
+
+
+def words_at(m: Machine, bank: int, offset: int, count: int) -> list[int]:
+    """Those that all threads share."""
+    threads, m.threads = m.threads, m.threads[:1].repeat(count)
+    found = bank_words(m, bank, np.arange(offset, offset + 4 * count, 4, dtype=np.uint32))
+    m.threads = threads
+    return [int(word) for word in found]
+
+
+def at_launch(m: Machine, addresses: Column, wanted: Column) -> Column:
+    """The words of a scalar load. Idle lanes hold the same scalars as the others."""
+    addresses = addresses & ~np.uint64(3)
+    places, found = m.memory.find(addresses, 4)
+    out_of_bounds(m, wanted & ~found, addresses, 4, "lies in no buffer")
+    return m.memory.words_at_launch.take(np.where(wanted, places, 0) >> 2)
+
+
+def through_descriptor(m: Machine, descriptor: list[int], offsets: Column) -> Column:
+    buffer = buffer_descriptor(descriptor)
+    return at_launch(m, offsets + np.uint64(buffer.base), offsets < min(buffer.size, 0xFFFF_FFFF))
+
+
+def binding_of(m: Machine, buffer: Buffer) -> Binding:
+    """As docs/embedding.md says that a caller binds it."""
+    address, is_gcn = _pointer(m, buffer), m.program.shader.arch == "gcn"
+    if not buffer.has_descriptor:
+        span = m.memory.span_of(np.uint64(address & POINTER_MASK if is_gcn else address))
+        start = int(m.memory.starts[span]) & -ROW
+        return Binding(start, int(m.memory.stops[span]) - start)
+    described = words_at(m, buffer.bank, buffer.offset, 4 if is_gcn else 3)
+    if not is_gcn:
+        return Binding(address, described[2])
+    descriptor = buffer_descriptor(described)
+    return Binding(descriptor.base & -ROW, descriptor.base % ROW + descriptor.size)
+
+
+def in_buffer(m: Machine, buffer: Buffer, offsets: Column, size: int) -> Column:
+    start, length = binding_of(m, buffer)
+    addresses = (offsets & np.uint32(-size & 0xFFFF_FFFF)) + np.uint64(start)
+    wanted = m.launched()
+    if m.instruction.opcode == op.LOAD and buffer.has_descriptor and m.program.shader.arch == "gcn":
+        # Lanes that are out of range load the first word, which a caller always binds.
+        there = (offsets != 0) | (m.memory.find(addresses, size)[1] & (length > 0))
+        wanted = there if wanted is None else wanted & there
+    outside = offsets >= min(length + -length % 4, 0xFFFF_FFFF)
+    source = m.program.source(buffer.bank, buffer.offset)
+    reason = f"is outside the buffer that {source} names"
+    out_of_bounds(m, outside if wanted is None else outside & wanted, addresses, size, reason)
+    return in_guest_memory(m, addresses, size, wanted)
+
+
+def address_table(m: Machine) -> Column:
+    starts = sorted({int(start) & -ROW for start in m.memory.starts})
+    rows = [(len(starts), 0), *((start, (start + DEVICE_OFFSET) % 2**64) for start in starts)]
+    return np.frombuffer(b"".join(struct.pack("<2Q", *row) for row in rows), np.uint32)
+
+
+def _pointer(m: Machine, place: Buffer) -> int:
+    low, high = words_at(m, place.bank, place.offset, 2)
+    return low | high << 32
+
+
+def _scalar_load(m: Machine, low: Column, high: Column, offset: Column) -> Column:
+    pointer = joined(low, high) & np.uint64(POINTER_MASK)
+    return at_launch(m, pointer + offset, pointer != 0)
+
+
+HANDLERS: Handlers = {
+    op.LOAD_CONSTANT: lambda m, offset: bank_words(m, m.instruction.imm, offset),
+    op.SCALAR_LOAD: _scalar_load,
+    op.SCALAR_BUFFER_LOAD: lambda m, descriptor, offset: m.for_each(
+        list(descriptor), through_descriptor, offset
+    ),
+}

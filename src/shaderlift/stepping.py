@@ -1,0 +1,55 @@
+"""Stops a translation part way, to look at its program."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from shaderlift.api import compile
+from shaderlift.ir.program import Program
+from shaderlift.model import Profile, Shader, ShaderError
+from shaderlift.model.names import Dialect, Target
+from shaderlift.passes import order
+
+LIFT = "lift"
+Passes = Sequence[order.Pass]
+
+
+class _Stop(Exception):
+    pass
+
+
+def step_names(passes: Passes | None = None) -> list[str]:
+    """ "lift", and then the passes. The second run of `simplify` is "simplify.2"."""
+    names, runs = [LIFT], Counter[str]()
+    for run in order.PASSES if passes is None else passes:
+        runs[run.__name__] += 1
+        names.append(run.__name__ if runs[run.__name__] == 1 else f"{run.__name__}.{runs[run.__name__]}")
+    return names
+
+
+def passes_up_to(step: str, passes: Passes | None = None) -> Passes:
+    names = step_names(passes)
+    if step not in names:
+        raise ShaderError(f"there is no step {step!r}; choose from {', '.join(names)}")
+    return (order.PASSES if passes is None else passes)[: names.index(step)]
+
+
+def visit_after(
+    passes: Passes,
+    visit: Callable[[Program], None],
+    shader: Shader,
+    target: Target,
+    dialect: Dialect,
+    profile: Profile,
+    loop_limit: int | None,
+) -> None:
+    """The visit runs as a last pass, so that its errors name their file and instruction."""
+
+    def last(program: Program) -> None:
+        visit(program)
+        raise _Stop
+
+    with suppress(_Stop):
+        compile(
+            shader, target, dialect=dialect, loop_limit=loop_limit, profile=profile, passes=[*passes, last]
+        )
