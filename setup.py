@@ -35,6 +35,7 @@ COLD = [
     "ir/text*",
     "ir/verify.py",
     "passes/features/*",
+    "passes/waves/*",
     "maxwell/isa/table/*",
     "maxwell/isa/listing.py",
     "maxwell/isa/numerals.py",

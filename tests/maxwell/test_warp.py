@@ -65,8 +65,8 @@ def test_barrier_reductions_span_the_group(any_device):
     assert compute(any_device, body, [[n % 3] for n in range(70)]) == [[46, 0, 1, 1]] * 70
 
 
-def test_a_narrow_host_is_an_assumption():
-    shader = compute_job("VOTE.ANY R0, PT, PT", INPUTS).shaders[0]
+def test_a_narrow_host_is_an_assumption_when_the_group_size_is_not_known():
+    shader = replace(compute_job("VOTE.ANY R0, PT, PT", INPUTS).shaders[0], group_size=None)
     for size, assumed in ((8, True), (32, False), (64, False)):
         reflection = shaderlift.compile(shader, profile=Profile(subgroup_size=size)).reflection
         assert any("lanes are filled" in line for line in reflection.assumptions) == assumed

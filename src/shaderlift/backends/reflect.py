@@ -39,6 +39,7 @@ def reflect(program: Program, numbers: BindingNumbers) -> model.Reflection:
         output_primitive=cast(Any, program.output_primitive),
         output_vertices=program.output_vertices,
         group_size=program.group_size,
+        subgroup_size=program.subgroup_size,
         shared_bytes=program.shared_bytes,
         static_shared_bytes=program.shader.static_shared_bytes if program.shared_bytes is None else 0,
         features=tuple(sorted(usage.features)),

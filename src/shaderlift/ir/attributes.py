@@ -115,6 +115,7 @@ FINE: Final = 2
 # Fences.
 GROUP_SCOPE: Final = 0
 DEVICE_SCOPE: Final = 1
+WAVE_SCOPE: Final = 2  # the lanes that come here also wait for each other
 
 
 def size_field(size: i64) -> i64:
@@ -213,4 +214,4 @@ OF_WEIGHTS: Final = (
     Attribute("second", 3, 1),
 )
 OF_DERIVATIVES: Final = (_spelled("along", 0, 1, "x y"), Attribute("fine", 1, 1))
-OF_FENCES: Final = (_spelled("scope", 0, 1, "group device"),)
+OF_FENCES: Final = (_spelled("scope", 0, 2, "group device wave"),)

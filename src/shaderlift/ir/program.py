@@ -71,6 +71,7 @@ class Program:
 
         # Declarations; the text form stores those that `ir.text.DECLARATIONS` names.
         self.wave_size = 32
+        self.subgroup_size: int | None = None  # of the host, once the code relies on it
         self.group_size: tuple[int, int, int] | None = shader.group_size
         self.shared_bytes: int | None = shader.shared_bytes
         self.local_bytes: int = shader.local_bytes
@@ -111,6 +112,27 @@ class Program:
     def assume(self, assumption: str) -> None:
         if assumption not in self.assumptions:
             self.assumptions.append(assumption)
+
+    def can_choose_subgroup_size(self) -> bool:
+        return self.stage == "compute" and bool(self.profile.subgroup_sizes) and self.for_vulkan()
+
+    def host_lanes(self) -> int:
+        """The size of the host's subgroup. Given a choice, the narrowest that holds a wave, or the widest."""
+        profile = self.profile
+        if self.stage not in profile.subgroup_stages:
+            return 1
+        if self.can_choose_subgroup_size():
+            wide_enough = [size for size in profile.subgroup_sizes if size >= self.wave_size]
+            return min(wide_enough) if wide_enough else max(profile.subgroup_sizes)
+        return profile.subgroup_size or self.wave_size
+
+    def rely_on_subgroups(self) -> None:
+        if self.host_lanes() > 1:
+            self.subgroup_size = self.host_lanes()
+
+    def assume_partly_filled(self) -> None:
+        filled = f"only {self.host_lanes()} of a wave's {self.wave_size} lanes are filled"
+        self.assume(f"the result is the same when {filled}")
 
     def parameter_offset(self, kind: str, index: int) -> i64:
         """Where in PARAMETER_BANK the caller is to put a word."""

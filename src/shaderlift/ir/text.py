@@ -15,6 +15,7 @@ VERSION = 1
 # The attributes of a Program that are stored, where they differ from a new one's.
 DECLARATIONS = (
     "wave_size",
+    "subgroup_size",
     "group_size",
     "shared_bytes",
     "local_bytes",

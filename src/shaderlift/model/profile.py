@@ -37,9 +37,13 @@ class Profile:
     """SPIR-V can ask for signed zeros, infinities and NaNs to be preserved, which exact mode does."""
     subgroup_size: int | None = None
     """None means as wide as the guest's wave."""
+    subgroup_sizes: tuple[int, ...] = ()
+    """Those that a Vulkan compute pipeline can be made to have, by subgroup size control."""
     subgroup_stages: frozenset[Stage] = frozenset(
         ("vertex", "tess_control", "tess_eval", "geometry", "fragment", "compute")
     )
+    maximal_reconvergence: bool = False
+    """Vulkan's promise that invocations run together again as soon as the control flow's structure allows."""
     khr_subgroups: bool = True
     """OpenGL has KHR_shader_subgroup; without it, GLSL uses ARB_shader_ballot."""
     int64: bool = True

@@ -165,7 +165,12 @@ class Reflection:
     output_vertices: int | None = None
     """Of a geometry or tessellation control shader."""
     group_size: tuple[int, int, int] | None = None
-    """Of a compute shader; None when specialisation constants 0, 1 and 2 give it."""
+    """Of the host's compute shader; None when specialisation constants 0, 1 and 2 give it.
+
+    It differs from the guest's when lanes work together. The number of groups is always the guest's.
+    """
+    subgroup_size: int | None = None
+    """The size that the code relies on, if any. With the feature "subgroup_sizes", require it."""
     shared_bytes: int | None = 0
     """None when specialisation constant 3 gives it, in 32-bit words."""
     static_shared_bytes: int = 0

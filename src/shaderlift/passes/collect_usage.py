@@ -45,6 +45,8 @@ def collect_usage(program: Program) -> None:
             _require(program, value, program.profile.shader_clock, "clock")
         elif opcode == op.UNKNOWN:
             raise program.error(value, "the shader uses a result of this instruction that is not known")
+    if program.subgroup_size is not None and program.can_choose_subgroup_size():
+        usage.features.add("subgroup_sizes")
     if program.stage == "tess_control" or program.stage == "tess_eval":
         _check_locations(program)
     for variable in program.passthrough or ():

@@ -1,7 +1,8 @@
 """Lays the guest's wave onto the host's subgroup.
 
 A wider subgroup holds several waves side by side. A narrower one is a partly filled wave, and a stage
-with no subgroup operations is a wave of one; the reflection lists those two as assumptions.
+with no subgroup operations is a wave of one; the reflection lists those two as assumptions. Compute shaders
+need neither, after `form_waves`.
 """
 
 from mypy_extensions import i64
@@ -15,18 +16,38 @@ from shaderlift.ir.types import U32, U32X4, U64
 
 
 def fit_wave(program: Program) -> None:
-    fn, profile = program.fn, program.profile
+    fn = program.fn
     instructions = fn.find(op.WAVE)
     if not len(instructions):
         return
-    wave = program.wave_size
-    host = (profile.subgroup_size or wave) if program.stage in profile.subgroup_stages else 1
-    if host < wave:
-        program.assume(f"the result is the same when only {host} of a wave's {wave} lanes are filled")
+    wave, host, size = program.wave_size, program.host_lanes(), program.group_size
+    program.rely_on_subgroups()
+    if host < (wave if size is None else min(wave, size[0] * size[1] * size[2])):
+        program.assume_partly_filled()
     ir = Builder(fn)
     for value in instructions:
         ir.at(value)
         fn.replace(value, _alone(program, ir, value) if host == 1 else _on_subgroup(ir, value, wave, host))
+
+
+def number_lanes_by_thread(program: Program) -> None:
+    """In a compute shader where no lane looks at another, its number need not be the host's."""
+    fn = program.fn
+    if not fn.families & op.WAVE:
+        return
+    ir = Builder(fn)
+    for value in fn.find(op.WAVE):
+        ir.at(value)
+        lane = ir.mask(ir.input(variables.LOCAL_INDEX), program.wave_size - 1)
+        if fn.opcode(value) == op.LANE:
+            fn.replace(value, lane)
+        elif fn.opcode(value) == op.LANE_BIT:
+            fn.replace(value, bit_of_lane(ir, fn.arg(value, 0), lane))
+
+
+def bit_of_lane(ir: Builder, mask: Value, lane: Value) -> Value:
+    word = ir.select(ir.any_bits(lane, 32), ir.high(mask), ir.low(mask))
+    return ir.any_bits(ir.shr(word, ir.mask(lane, 31)), 1)
 
 
 def _alone(program: Program, ir: Builder, value: Value) -> Value:
@@ -50,9 +71,7 @@ def _on_subgroup(ir: Builder, value: Value, wave: i64, host: i64) -> Value:
     if fn.opcode(value) == op.LANE:
         return ir.mask(host_lane, wave - 1) if host > wave else host_lane
     if fn.opcode(value) == op.LANE_BIT:
-        bits = fn.arg(value, 0)
-        word = ir.select(ir.any_bits(host_lane, 32), ir.high(bits), ir.low(bits))
-        return ir.any_bits(ir.shr(word, ir.mask(host_lane, 31)), 1)
+        return bit_of_lane(ir, fn.arg(value, 0), host_lane)
     if fn.opcode(value) == op.SHUFFLE:
         return ir.build(op.HOST_SHUFFLE, U32, 0, fn.arg(value, 0), ir.or_(first_lane, fn.arg(value, 1)))
     words = ir.build(op.HOST_BALLOT, U32X4, 0, fn.arg(value, 0))

@@ -18,6 +18,7 @@ from shaderlift.passes.finish_vertices import finish_vertices
 from shaderlift.passes.fit_wave import fit_wave
 from shaderlift.passes.floats.lower import lower_floats
 from shaderlift.passes.fold_perspective import fold_perspective
+from shaderlift.passes.form_waves import form_waves
 from shaderlift.passes.lower_accesses import lower_accesses
 from shaderlift.passes.lower_atomics import lower_atomics
 from shaderlift.passes.lower_demote import lower_demote
@@ -73,11 +74,12 @@ PASSES: Final[tuple[Pass, ...]] = (
     alpha_test,
     # What the host lacks.
     lower_texel_offsets,
+    lower_lanes,
+    form_waves,
     lower_accesses,
     lower_atomics,
     drop_fences,
     lower_demote,
-    lower_lanes,
     shuffle_quads,
     fit_wave,
     lower_floats,

@@ -78,7 +78,7 @@ def _emit_effect(e: Emitter, value: Value) -> bool:
             e.require(options.INTERNAL)
         e.emit("BAR;")
     elif opcode == op.FENCE:
-        e.emit("MEMBAR.CTA;" if imm == attr.GROUP_SCOPE and in_compute else "MEMBAR;")
+        e.emit("MEMBAR.CTA;" if imm != attr.DEVICE_SCOPE and in_compute else "MEMBAR;")
     elif opcode == op.DEMOTE:
         e.require(options.INTERNAL, "demote")
         e.declare(_DEMOTED)

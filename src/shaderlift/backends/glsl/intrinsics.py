@@ -103,8 +103,11 @@ def _effect(unit: Unit, value: Value) -> str:
         # By itself it orders only shared memory and a patch's outputs.
         writes = bool(usage.written_buffers) or bool(usage.written_images) or usage.writes_anywhere
         return "groupMemoryBarrier(); barrier()" if in_compute and writes else "barrier()"
+    if opcode == op.FENCE and imm == attr.WAVE_SCOPE and interface.has_khr_subgroups(unit):
+        interface.require_subgroups(unit, "GL_KHR_shader_subgroup_basic")
+        return "subgroupBarrier()"
     if opcode == op.FENCE:
-        return "groupMemoryBarrier()" if imm == attr.GROUP_SCOPE and in_compute else "memoryBarrier()"
+        return "groupMemoryBarrier()" if imm != attr.DEVICE_SCOPE and in_compute else "memoryBarrier()"
     if opcode == op.DEMOTE:
         unit.require("demote", _DEMOTION)
         return "demote"

@@ -83,6 +83,9 @@ def _emit_effect(e: Emitter, value: Value) -> None:
             module.void3(spv.OpControlBarrier, scope, scope, _all_memory(e))
         else:
             module.void3(spv.OpControlBarrier, scope, e.u32(spv.ScopeInvocation), e.u32(0))
+    elif opcode == op.FENCE and imm == attr.WAVE_SCOPE:
+        e.require("subgroup_stages", spv.CapabilityGroupNonUniform)
+        module.void3(spv.OpControlBarrier, e.u32(spv.ScopeSubgroup), e.u32(spv.ScopeSubgroup), _all_memory(e))
     elif opcode == op.FENCE:
         in_group = imm == attr.GROUP_SCOPE and in_compute
         module.void2(

@@ -8,13 +8,13 @@ that reach it, or a branch that bystanders cannot tell from their own. Otherwise
 from typing import Final
 
 from shaderlift.ir import opcodes as op
-from shaderlift.ir import variables
 from shaderlift.ir.builder import Builder
 from shaderlift.ir.function import Function
 from shaderlift.ir.handles import Block, Value
 from shaderlift.ir.program import Program
 from shaderlift.ir.types import U64
 from shaderlift.passes.dead_code import remove_dead_code
+from shaderlift.passes.fit_wave import number_lanes_by_thread
 from shaderlift.passes.masks.bystanders import Bystanders
 from shaderlift.passes.masks.decided import fold_decided, fold_invariant_truths
 from shaderlift.passes.masks.uses import Masks
@@ -69,7 +69,7 @@ def _run_alone(program: Program, masks: Masks) -> bool:
     if bystanders.trusts_compiler or has_garbage:
         program.assume(_TRUSTS_COMPILER)
     if program.stage == "compute":
-        _number_lanes_by_thread(fn)
+        number_lanes_by_thread(program)
     return True
 
 
@@ -104,20 +104,6 @@ def _expectations_hold(fn: Function, whole_wave: Uniformity) -> bool:
 
 def _has_ballots(fn: Function) -> bool:
     return any(fn.opcode(value) in (op.BALLOT, op.ANY_ACTIVE) for value in fn.find(op.WAVE))
-
-
-def _number_lanes_by_thread(fn: Function) -> None:
-    """With no lane looking at another, its number need not be the host's."""
-    ir = Builder(fn)
-    for value in fn.find(op.WAVE):
-        ir.at(value)
-        lane = ir.mask(ir.input(variables.LOCAL_INDEX), 63)
-        if fn.opcode(value) == op.LANE:
-            fn.replace(value, lane)
-        elif fn.opcode(value) == op.LANE_BIT:
-            bits = fn.arg(value, 0)
-            word = ir.select(ir.any_bits(lane, 32), ir.high(bits), ir.low(bits))
-            fn.replace(value, ir.any_bits(ir.shr(word, ir.mask(lane, 31)), 1))
 
 
 def _keep_wave(program: Program, masks: Masks) -> None:

@@ -1,0 +1,310 @@
+"""Rewrites a function for one lane as one for all the lanes that an invocation carries."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Final
+
+from librt.vecs import vec
+
+from shaderlift.ir import attributes as attr
+from shaderlift.ir import cfg, variables
+from shaderlift.ir import opcodes as op
+from shaderlift.ir.builder import Builder
+from shaderlift.ir.function import Function
+from shaderlift.ir.handles import NONE, Block, Value
+from shaderlift.ir.program import Program
+from shaderlift.ir.types import U32, VOID
+from shaderlift.passes.dead_code import remove_dead_code
+from shaderlift.passes.fit_wave import bit_of_lane
+from shaderlift.passes.simplify import simplify
+from shaderlift.passes.structure.structure import structure
+from shaderlift.passes.waves.draft import Draft
+from shaderlift.passes.waves.exchange import Exchange, Sources
+from shaderlift.passes.waves.outline import instructions_of, meeting_at, operands_of, outline, phis_of
+from shaderlift.passes.waves.plan import Leg, Plan, Rounds, Step, Stretch, stretches_in
+from shaderlift.passes.waves.rows import LoopedRows, Rows, UnrolledRows
+
+# More than two rows are unrolled only while that makes no more instructions than this.
+UNROLL_LIMIT: Final = 1500
+
+_PLACE: Final = "place"  # while lanes are apart, the block that each has come to; NO_BLOCK after a return
+
+
+def carry_lanes(program: Program, threads: int, width: int) -> None:
+    """For a flat group of so many threads, and subgroups of this width."""
+    fn, wave = program.fn, program.wave_size
+    count, waves = -(-min(threads, wave) // width), -(-threads // wave)
+    _prepare(program)
+    if threads < waves * count * width:
+        _end_surplus_lanes(fn, threads)
+    _structure(program)
+    unrolls = count <= 2 or count * len(fn.instructions()) <= UNROLL_LIMIT
+    plan = Plan(fn, outline(fn, program.statements()))
+    draft = Draft(fn)
+    _Writer(plan, draft, (UnrolledRows if unrolls else LoopedRows)(program, draft, count, width)).write()
+    draft.finish()
+    for block in fn.blocks:
+        block.finite = True  # each lane already keeps to the loop limit
+    program.group_size = (waves * width, 1, 1)
+    simplify(program)
+    remove_dead_code(program)
+
+
+def _prepare(program: Program) -> None:
+    fn = program.fn
+    ir = Builder(fn)
+    for value in fn.instructions():
+        if fn.opcode(value) == op.LANE_BIT:
+            ir.at(value)
+            fn.replace(value, bit_of_lane(ir, fn.arg(value, 0), ir.build(op.LANE, U32, 0)))
+        elif fn.opcode(value) == op.RESIDENT:
+            # No variable can stand between this and its access.
+            access = fn.arg(value, 0)
+            fn.remove(value)
+            fn.insert(value, fn.block_of(access), fn.next(access))
+    simplify(program)
+    remove_dead_code(program)
+
+
+def _end_surplus_lanes(fn: Function, threads: int) -> None:
+    start, fn.entry = fn.entry, fn.add_block()
+    ir = Builder(fn)
+    fn.branch(fn.entry, ir.ult(ir.input(variables.LOCAL_INDEX), ir.u32(threads)), start, fn.add_block())
+    cfg.normalise(fn)
+
+
+def _structure(program: Program) -> None:
+    """The structure says which lanes run together. The host's bugs can wait for the next one."""
+    profile = program.profile
+    program.profile = replace(profile, loop_results_decay=False)
+    structure(program)
+    program.profile = profile
+
+
+class _Writer:
+    """Each lane has a variable for each value that another stretch uses, and one for what is on its way
+    to each phi that starts a stretch."""
+
+    def __init__(self, plan: Plan, draft: Draft, rows: Rows) -> None:
+        self._plan, self._draft, self._rows = plan, draft, rows
+        self._fn, self._ir = draft.fn, draft.ir
+        self._exchange = Exchange(draft, rows)
+        self._sources = Sources(draft, rows.width, self._scalar)
+        self._scalars: dict[Value, Value] = {}
+        self._starts = {leg.blocks[0]: draft.meeting_place() for leg in plan.legs}
+        stretches = [one for leg in plan.legs for one in (leg, *stretches_in(leg.apart))]
+        self._entries = {stretch.blocks[0] for stretch in stretches}
+        self._imports = {stretch.blocks[0]: self._imports_of(stretch) for stretch in stretches}
+        self._exported = {value for imports in self._imports.values() for value in imports}
+        for entry in self._entries:
+            self._exported.update(operands_of(self._fn, meeting_at(self._fn, entry)))
+
+    def _imports_of(self, stretch: Stretch) -> list[Value]:
+        fn, blocks = self._fn, set(stretch.blocks)
+        used: list[Value] = []
+        for block in stretch.blocks:
+            for value in instructions_of(fn, block):
+                used += operands_of(fn, value) if value != meeting_at(fn, block) else ()
+            used += (fn.condition(block), *self._phi_operands(block).values())
+        return [
+            v for v in dict.fromkeys(used) if not self._plan.is_scalar(v) and fn.block_of(v) not in blocks
+        ]
+
+    def _phi_operands(self, block: Block) -> dict[Value, Value]:
+        """What a block hands to the phis after it. None follows a branch."""
+        fn, target = self._fn, self._fn.taken(block)
+        return {phi: fn.arg(phi, fn.predecessor_index(target, block)) for phi in phis_of(fn, target)}
+
+    # The wave's way through the function.
+
+    def write(self) -> None:
+        fn, ir = self._fn, self._ir
+        fn.jump(ir.block, self._starts[fn.entry])
+        for leg in self._plan.legs:
+            ir.at_end(self._starts[leg.blocks[0]])
+            self._run(leg)
+            self._visit(leg.apart)
+            last = leg.blocks[-1]
+            if leg.parts:
+                if leg.reunion:
+                    fn.jump(ir.block, self._starts[leg.reunion])
+            elif fn.not_taken(last):
+                sides = self._starts[fn.taken(last)], self._starts[fn.not_taken(last)]
+                fn.branch(ir.block, self._shared(fn.condition(last)), *sides)
+            elif fn.taken(last):
+                fn.jump(ir.block, self._starts[fn.taken(last)])
+
+    def _visit(self, steps: list[Step]) -> None:
+        for step in steps:
+            if isinstance(step, Rounds):
+                with self._draft.do_while(partial(self._anyone_at, step.header)):
+                    self._visit(step.steps)
+            else:
+                self._run(step)
+
+    def _is_at(self, block: Block, row: Value) -> Value:
+        return self._ir.ieq(self._rows.read(_PLACE, U32, row), self._ir.u32(block))
+
+    def _anyone_at(self, block: Block) -> Value:
+        return self._exchange.any(partial(self._is_at, block))
+
+    def _run(self, stretch: Stretch) -> None:
+        entry, together = stretch.blocks[0], isinstance(stretch, Leg)
+        meeting = meeting_at(self._fn, entry)
+        outcome = self._meet(meeting, together) if meeting else NONE
+        if isinstance(stretch, Leg) and not self._compute_scalars(stretch, outcome):
+            return
+        for row in self._rows:
+            known = {}
+            if self._fn.type(meeting) != VOID:
+                known[meeting] = outcome or self._shuffle(meeting, row)
+            if together:
+                self._copy(stretch, row, known)
+            else:
+                with self._draft.only_if(self._is_at(entry, row)):
+                    self._copy(stretch, row, known)
+
+    # Meetings.
+
+    def _meet(self, meeting: Value, together: bool) -> Value:
+        """Gives the result, if it is one for the whole wave."""
+        fn, ir, exchange = self._fn, self._ir, self._exchange
+        opcode, block, operands = fn.opcode(meeting), fn.block_of(meeting), operands_of(fn, meeting)
+        ir.address = fn.address(meeting)
+        if opcode == op.BALLOT:
+            type, truth = fn.type(meeting), partial(self._value_in, operands[0])
+            if not together:
+                return exchange.ballot(type, lambda row: ir.and_(self._is_at(block, row), truth(row)))
+            scalar = self._scalar(operands[0])
+            return exchange.unanimous_ballot(type, scalar) if scalar else exchange.ballot(type, truth)
+        if opcode == op.SHUFFLE:
+            value, source = map(self._scalar, operands)
+            if source and not value:
+                return exchange.shuffle_in_row(partial(self._value_in, operands[0]), source, source)
+            return value or NONE
+        if opcode == op.BARRIER and not together:
+            with self._draft.only_if(self._anyone_at(block)):
+                ir.effect(opcode)
+        else:
+            ir.effect(opcode, fn.imm(meeting))
+        return NONE
+
+    def _shuffle(self, shuffle: Value, row: Value) -> Value:
+        value, source = operands_of(self._fn, shuffle)
+        offered, own_source = partial(self._value_in, value), self._value_in(source, row)
+        if not self._sources.lie_in_one_row(source):
+            return self._exchange.shuffle(offered, own_source)
+        like = self._sources.example(source, self._rows.first_lane(row))
+        return self._exchange.shuffle_in_row(offered, own_source, like)
+
+    # Values.
+
+    def _shared(self, scalar: Value) -> Value:
+        return self._scalars[scalar] if self._fn.block_of(scalar) else scalar
+
+    def _scalar(self, value: Value) -> Value | None:
+        return self._shared(value) if self._plan.is_scalar(value) else None
+
+    def _is_free(self, value: Value) -> bool:
+        """Whether it is made anew wherever it is needed. A texel offset has to stay constant."""
+        return self._fn.opcode(value) in (op.LANE, op.INPUT) or self._fn.is_constant_vector(value)
+
+    def _value_in(self, value: Value, row: Value) -> Value:
+        """Of an earlier stretch."""
+        if self._plan.is_scalar(value):
+            return self._shared(value)
+        if self._is_free(value):
+            return self._clone(value, operands_of(self._fn, value), row)
+        return self._rows.read(value, self._fn.type(value), row)
+
+    def _clone(self, value: Value, operands: list[Value], row: Value) -> Value:
+        fn, ir = self._fn, self._ir
+        opcode, type, imm = fn.opcode(value), fn.type(value), fn.imm(value)
+        ir.address = fn.address(value)
+        if opcode == op.LANE:
+            return self._rows.lane(row)
+        if opcode == op.INPUT and variables.variable_of(imm) == variables.LOCAL_INDEX:
+            return self._rows.thread(row)
+        if op.flags_of(opcode) & op.MEMORY and imm & attr.SPACE == attr.LOCAL:
+            operands[0] = self._rows.local_address(operands[0], row)
+        if op.flags_of(opcode) & (op.READS | op.WRITES):
+            return ir.build_long(opcode, type, imm, vec[Value](operands))
+        return ir.build(opcode, type, imm, *operands)
+
+    def _compute_scalars(self, leg: Leg, outcome: Value) -> bool:
+        """They need nothing from any lane, so they come first. Tells whether work is left for the rows."""
+        fn, draft, is_scalar = self._fn, self._draft, self._plan.is_scalar
+        has_work = leg.parts
+        for block in leg.blocks:
+            for value in (*phis_of(fn, block), *instructions_of(fn, block)):
+                if not is_scalar(value):
+                    has_work |= value != meeting_at(fn, block) or fn.type(value) != VOID
+                elif fn.opcode(value) == op.PHI:
+                    self._scalars[value] = draft.read(("to", value), fn.type(value))
+                elif value == meeting_at(fn, block):
+                    self._scalars[value] = outcome
+                else:
+                    operands = [self._shared(operand) for operand in operands_of(fn, value)]
+                    self._scalars[value] = self._clone(value, operands, NONE)
+            for phi, operand in self._phi_operands(block).items():
+                if is_scalar(phi):
+                    draft.write(("to", phi), self._shared(operand))
+                else:
+                    has_work = True
+        return has_work
+
+    # One lane's way through a stretch.
+
+    def _copy(self, stretch: Stretch, row: Value, known: dict[Value, Value]) -> None:
+        fn, ir, draft, rows = self._fn, self._ir, self._draft, self._rows
+        notes_place = not isinstance(stretch, Leg) or bool(stretch.apart)
+        known |= {value: self._value_in(value, row) for value in self._imports[stretch.blocks[0]]}
+        copies = {block: fn.add_block() for block in stretch.blocks[1:]}
+        end = draft.meeting_place()
+
+        def own(value: Value) -> Value:
+            return known.get(value) or self._shared(value)
+
+        def leave(place: Value) -> None:
+            if notes_place:
+                rows.write(_PLACE, row, place)
+            fn.jump(ir.block, end)
+
+        def edge_to(target: Block) -> Block:
+            if target in copies:
+                return copies[target]
+            ir.at_end(fn.add_block())
+            leave(ir.u32(target))
+            return ir.block
+
+        for block in stretch.blocks:
+            ir.at_end(copies.get(block, ir.block))
+            for value in (*phis_of(fn, block), *instructions_of(fn, block)):
+                if self._plan.is_scalar(value):
+                    continue
+                if fn.opcode(value) == op.PHI:
+                    variable, type = ("to", value), fn.type(value)
+                    known[value] = (
+                        draft.read(variable, type) if block in copies else rows.read(variable, type, row)
+                    )
+                elif value != meeting_at(fn, block):
+                    known[value] = self._clone(value, [own(one) for one in operands_of(fn, value)], row)
+                if value in self._exported and not self._is_free(value):
+                    rows.write(value, row, known[value])
+
+            taken, not_taken = fn.taken(block), fn.not_taken(block)
+            for phi, operand in self._phi_operands(block).items():
+                if self._plan.is_scalar(phi):
+                    continue
+                if taken in copies:
+                    draft.write(("to", phi), own(operand))
+                else:
+                    rows.write(("to", phi), row, own(operand))
+            source, condition = ir.block, own(fn.condition(block))
+            if taken not in copies and not_taken not in copies:
+                leave(ir.select(condition, ir.u32(taken), ir.u32(not_taken)) if not_taken else ir.u32(taken))
+            elif not_taken:
+                fn.branch(source, condition, edge_to(taken), edge_to(not_taken))
+            else:
+                fn.jump(source, copies[taken])
+        ir.at_end(end)
