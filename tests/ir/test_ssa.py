@@ -61,6 +61,16 @@ def test_a_variable_that_nested_loops_leave_alone_has_no_phi():
     assert not phis(fn)
 
 
+def test_a_variable_that_an_irreducible_loop_leaves_alone_has_no_phi():
+    fn, ir, blocks = graph([1, 2], [2], [1, 3], [])
+    ssa, value = Ssa(fn), ir.build(op.LANE, U32, 0)
+    ssa.write(0, fn.entry, value)
+    read = ssa.read(0, blocks[3], U32)
+    ssa.finish()
+    assert fn.resolve(read) == value
+    assert not phis(fn)
+
+
 def test_both_entries_of_an_irreducible_loop_get_a_phi():
     fn, ir, blocks = graph([1, 2], [2], [1, 3], [])
     ssa = Ssa(fn)

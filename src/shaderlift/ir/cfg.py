@@ -37,6 +37,14 @@ def common_dominator(fn: Function, a: Block, b: Block) -> Block:
     return a
 
 
+def is_reducible(fn: Function) -> bool:
+    for block in fn.order:
+        for predecessor in fn.predecessors(block):
+            if fn.position(predecessor) >= fn.position(block) and not fn.dominates(block, predecessor):
+                return False
+    return True
+
+
 def _reverse_postorder(fn: Function) -> vec[Block]:
     seen = zeros(fn.block_count())
     postorder = vec[Block]()

@@ -9,6 +9,7 @@ from typing import Final, final
 from librt.vecs import append, pop, vec
 from mypy_extensions import i64
 
+from shaderlift.ir import cfg
 from shaderlift.ir import opcodes as op
 from shaderlift.ir.builder import Builder
 from shaderlift.ir.function import Function
@@ -130,6 +131,50 @@ def remove_trivial_phis(fn: Function, phis: vec[Value]) -> None:
             if fn.opcode(phi) == op.PHI and remove_if_trivial(fn, phi):
                 changed = True
         forward = not forward
+    if len(phis) > 1 and not cfg.is_reducible(fn):
+        _remove_phi_cycles(fn)
+
+
+def _remove_phi_cycles(fn: Function) -> None:
+    """In a loop with several entries, phis can hand one value round although none of them is trivial.
+
+    Each is taken to be that value until an operand shows otherwise.
+    """
+    phis = vec[Value]([value for value in fn.instructions() if fn.opcode(value) == op.PHI])
+    sources, distinct = IntMap(), IntMap()
+    too_hopeful = True
+    while too_hopeful:
+        sources, too_hopeful = IntMap(), False
+        for phi in phis:
+            sources.put(phi, phi if distinct.get(phi) else _common_source(fn, phi, sources))
+        for phi in phis:
+            if sources.get(phi) != phi and _common_source(fn, phi, sources) == phi:
+                distinct.put(phi, 1)
+                too_hopeful = True
+    for phi in phis:
+        if sources.get(phi) != phi:
+            for index in range(fn.arg_count(phi)):
+                fn.set_arg(phi, index, Value(sources.get(phi)))
+            remove_if_trivial(fn, phi)
+
+
+def _common_source(fn: Function, phi: Value, sources: IntMap) -> Value:
+    """The phi itself if its operands differ. Those that are yet to be visited agree with anything."""
+    common = NONE
+    for index in range(fn.arg_count(phi)):
+        source = _bits_of(fn, fn.arg(phi, index))
+        if fn.opcode(source) == op.PHI:
+            source = Value(sources.get(source))
+        if source and common and source != common:
+            return phi
+        common = source or common
+    return common
+
+
+def _bits_of(fn: Function, value: Value) -> Value:
+    while fn.opcode(value) == op.BITCAST:
+        value = fn.arg(value, 0)
+    return value
 
 
 def remove_if_trivial(fn: Function, phi: Value) -> bool:
@@ -137,9 +182,7 @@ def remove_if_trivial(fn: Function, phi: Value) -> bool:
     block, type = fn.block_of(phi), fn.type(phi)
     only = NONE
     for index in range(fn.arg_count(phi)):
-        value = fn.arg(phi, index)
-        while fn.opcode(value) == op.BITCAST:
-            value = fn.arg(value, 0)
+        value = _bits_of(fn, fn.arg(phi, index))
         if value == phi or value == only or fn.opcode(value) == op.UNDEFINED:
             continue
         if only:

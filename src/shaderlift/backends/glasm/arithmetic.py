@@ -105,13 +105,13 @@ def emit_composed(e: Emitter, value: Value) -> bool:
 
 
 def _bit_field(e: Emitter, value: Value, instruction: str, first: i64, rest: str) -> None:
-    """The count and the offset go into one vector."""
+    """The count and the offset go into one vector. Even an empty field must start within the word."""
     fn = e.fn
     offset, count = fn.arg(value, first), fn.arg(value, first + 1)
     if fn.is_constant(offset) and fn.is_constant(count):
         e.emit("%t %r, {%n, ", value, min(fn.imm(count), 32), instruction)
-        e.emit("%n}", number=min(fn.imm(offset), 32))
+        e.emit("%n}", number=fn.imm(offset) & 31)
     else:
-        e.emit("MOV.U T.x, %u2; MOV.U T.y, %u1;" if first == 1 else "MOV.U T.x, %u3; MOV.U T.y, %u2;", value)
+        e.emit("MOV.U T.x, %u2; AND.U T.y, %u1, 31;" if first == 1 else "MOV.U T.x, %u3; AND.U T.y, %u2, 31;", value)
         e.emit("%t %r, T", value, text=instruction)
     e.emit(rest, value)

@@ -113,7 +113,7 @@ class Masks:
         lenient = self.needed[phi] == _AMONG_DATA or self._merges_data(phi)
         for index in range(fn.arg_count(phi)):
             arg = fn.arg(phi, index)
-            if lenient and self._is_leftover(arg, fn.predecessors(fn.block_of(phi))[index]):
+            if lenient and self._is_leftover(arg, fn.block_of(phi), index):
                 self._leftovers.append((phi, index))
             else:
                 self._need(arg, _AMONG_DATA if lenient and fn.opcode(arg) == op.PHI else _SURELY)
@@ -143,12 +143,14 @@ class Masks:
     def _is_half(self, word: Value) -> bool:
         return self._fn.opcode(word) in (op.LOW, op.HIGH) and self._is_balloted(word)
 
-    def _is_leftover(self, word: Value, source: Block) -> bool:
+    def _is_leftover(self, word: Value, join: Block, index: i64) -> bool:
         """Half of a mask that has steered lanes. A plain ballot may well be meant as data."""
         fn = self._fn
         if not self._is_half(word):
             return False
-        if fn.opcode(fn.condition(source)) == op.ANY_ACTIVE:
+        source = fn.predecessors(join)[index]
+        skips_code = fn.position(source) < fn.position(join)
+        if skips_code and fn.opcode(fn.condition(source)) == op.ANY_ACTIVE:
             return True
         return fn.opcode(fn.arg(word, 0)) != op.BALLOT and self.truths.has_taken(fn.arg(word, 0))
 

@@ -17,7 +17,7 @@ from shaderlift.ir.types import U32
 
 
 def make_reducible(fn: Function) -> None:
-    if _is_reducible(fn):
+    if cfg.is_reducible(fn):
         return
     search = _CycleSearch(fn)
     regions = [fn.order]
@@ -32,14 +32,6 @@ def make_reducible(fn: Function) -> None:
     for entries in loops:
         _add_dispatcher(fn, entries)
     cfg.normalise(fn)
-
-
-def _is_reducible(fn: Function) -> bool:
-    for block in fn.order:
-        for predecessor in fn.predecessors(block):
-            if fn.position(predecessor) >= fn.position(block) and not fn.dominates(block, predecessor):
-                return False
-    return True
 
 
 @final

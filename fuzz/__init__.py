@@ -1,0 +1,1 @@
+"""A differential fuzzer for the whole translation. docs/fuzzing.md describes it."""

@@ -1,0 +1,82 @@
+"""A program, with all that is needed to run it again."""
+
+from __future__ import annotations
+
+import json
+import tomllib
+from dataclasses import asdict, dataclass, replace
+from random import Random
+
+from fuzz.gcn import frame as gcn_frame
+from fuzz.gcn import program as gcn_program
+from fuzz.maxwell import frame as maxwell_frame
+from fuzz.maxwell import program as maxwell_program
+from fuzz.tree import Body, lines_of
+from shaderlift import Profile
+from shaderlift.model.names import Arch
+from shaderlift.runtime import Job, load_job
+
+# Whole waves, parts of one, and several. Every wave has at least four lanes.
+_THREADS = {"maxwell": (5, 8, 8, 16, 32, 32, 40, 64), "gcn": (5, 8, 8, 32, 40, 64, 64, 72, 128)}
+_OPTIONAL_FEATURES = ("fused_fma", "int64", "narrow_storage")
+
+
+@dataclass(frozen=True)
+class Case:
+    guest: Arch
+    threads: int
+    inputs: int
+    """The seed of the memory's contents."""
+    rows: int = 1
+    """The group's height."""
+    host_lacks: tuple[str, ...] = ()
+    """Fields of `Profile`."""
+    subgroup_size: int = 0
+    """Of the interpreter's host, or 0 for the guest's own."""
+    tidy: bool = True
+    """The code keeps the assumptions that a compiler's does."""
+    code: str = ""
+    """What stands between the frame's prologue and the end of the program."""
+
+    def with_body(self, body: Body) -> Case:
+        return replace(self, code="".join(f"{line}\n" for line in lines_of(body)))
+
+    def job(self, *, veiled: bool = False) -> Job:
+        """A veiled one computes the same, but gives folding and the rules nothing to work on."""
+        frame = maxwell_frame if self.guest == "maxwell" else gcn_frame
+        width, lines = self.threads // self.rows, self.code.splitlines()
+        if veiled:
+            lines = [each for line in lines for each in (line, *frame.veil(line))]
+        dispatch = {"grid": [1, 1, 1], "block": [width, self.rows, 1]}
+        head = {"version": 1, "name": "fuzz", "arch": self.guest, "dispatch": dispatch}
+        return load_job(head | frame.job(lines, width, self.threads, self.inputs))
+
+    def profile(self, host: Profile) -> Profile:
+        return replace(host, float_mode="exact", **dict.fromkeys(self.host_lacks, False))  # type: ignore[arg-type]
+
+    def to_toml(self) -> str:
+        plain = asdict(Case(self.guest, 0, -1)) | {"guest": None, "code": self.code}
+        settings = [
+            f"{key} = {json.dumps(value)}\n" for key, value in asdict(self).items() if value != plain[key]
+        ]
+        return "".join(settings) + f"code = '''\n{self.code}'''\n"
+
+    @staticmethod
+    def from_toml(text: str) -> Case:
+        settings = tomllib.loads(text)
+        return Case(**settings | {"host_lacks": tuple(settings.get("host_lacks", ()))})
+
+
+def generate(guest: Arch, seed: int) -> tuple[Case, Body]:
+    """The case, and its code as a tree."""
+    rng = Random(f"{guest} {seed}")
+    threads, tidy = rng.choice(_THREADS[guest]), guest == "maxwell" or rng.random() < 0.6
+    body = (
+        maxwell_program.generate(rng, threads)
+        if guest == "maxwell"
+        else gcn_program.generate(rng, threads, tidy)
+    )
+    lacks = tuple(feature for feature in _OPTIONAL_FEATURES if rng.random() < 0.2)
+    subgroup_size = rng.choice((0, 0, 0, 0, 8, 32, 128))
+    rows = rng.choice((1, 1, 1, 4)) if threads % 4 == 0 else 1
+    return Case(guest, threads, seed, rows, lacks, subgroup_size, tidy).with_body(body), body

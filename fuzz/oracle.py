@@ -1,0 +1,115 @@
+"""Runs a case as lifted, and judges each translation by that result."""
+
+from __future__ import annotations
+
+import importlib
+import re
+import sys
+import traceback
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import shaderlift
+from fuzz.case import Case
+from shaderlift import ShaderError
+from shaderlift.interp import Leeway
+from shaderlift.ir.program import Program
+from shaderlift.ir.verify import verify
+from shaderlift.model.names import Target
+from shaderlift.passes.order import PASSES
+from shaderlift.runtime import Device, Job, open_device
+from shaderlift.runtime.interpreter import Interpreter
+
+OPTIMISED = "optimised"
+BACK_ENDS = ("spirv", "glsl-vulkan", "glsl-opengl", "glasm")
+
+_TARGETS: tuple[Target, ...] = ("spirv", "glsl", "glasm")  # some passes depend on theirs
+_MOST_TRIPS = 50_000
+_HOSTILE = Leeway(garbage=0xDEAD_BEEF, order=1)
+
+Results = dict[str, bytes]
+
+
+class Verdict(NamedTuple):
+    outcome: Literal["agrees", "refused", "assumed", "fault"]
+    """A host may be refused for what it lacks, and code may break an assumption that the reflection lists."""
+    reason: str = ""
+    """It has no addresses or numbers, so that it stays the same while a case shrinks."""
+
+
+class Oracle:
+    """Opens each device when it is first needed."""
+
+    def __init__(self) -> None:
+        self._lifted = Interpreter(most_trips=_MOST_TRIPS)
+        self._optimised = [
+            Interpreter("verified", passes=(*PASSES, verified), target=target, most_trips=_MOST_TRIPS)
+            for target in _TARGETS
+        ]
+        self.devices: dict[str, Device] = {}
+
+    def judge(self, case: Case, ways: Iterable[str]) -> dict[str, Verdict]:
+        """Each way is OPTIMISED, or one of BACK_ENDS."""
+        try:
+            job = case.job()
+            expected = self._lifted.run(case.job(veiled=True))
+        except Exception as error:
+            return dict.fromkeys(ways, Verdict("fault", f"as lifted, {_described(error)}"))
+        return {way: self._judge(case, job, expected, way) for way in ways}
+
+    def _judge(self, case: Case, job: Job, expected: Results, way: str) -> Verdict:
+        device = self._optimised[case.inputs % len(_TARGETS)] if way == OPTIMISED else self._device(way)
+        profile = case.profile(device.profile)
+        try:
+            if isinstance(device, Interpreter):
+                profile = replace(profile, subgroup_size=case.subgroup_size or None)
+                (found,) = device.run_each(job, [_HOSTILE], profile)
+            else:
+                found = device.run(job, profile)
+            if found == expected:
+                return Verdict("agrees")
+            reason = "the result differs"
+            if self._lifted.run_each(job, [_HOSTILE]) != [expected]:
+                return Verdict("fault", "as lifted, the result depends on garbage or on a race")
+        except Exception as error:
+            reason = _described(error)
+            if type(error) is ShaderError and "the host" in reason:
+                return Verdict("refused", reason)
+            if not isinstance(error, ShaderError) or type(error) is ShaderError:
+                return Verdict("fault", reason)
+        output = shaderlift.compile(job.shaders[0], device.target, dialect=device.dialect, profile=profile)
+        for assumption in output.reflection.assumptions:
+            if _may_be_broken(case, assumption):
+                return Verdict("assumed", assumption)
+        return Verdict("fault", reason)
+
+    def _device(self, way: str) -> Device:
+        if way not in self.devices:
+            if way == "glasm":
+                sys.path.append(str(Path(__file__).parent.parent / "tests"))
+                self.devices[way] = importlib.import_module("glasm").Evaluator()
+            else:
+                target: Target = "spirv" if way == "spirv" else "glsl"
+                self.devices[way] = open_device(
+                    target=target, dialect="opengl" if "opengl" in way else "vulkan"
+                )
+        return self.devices[way]
+
+
+def verified(program: Program) -> None:
+    verify(program.fn)
+
+
+def _may_be_broken(case: Case, assumption: str) -> bool:
+    if filled := re.search(r"only (\d+) of a wave's", assumption):
+        return case.threads > int(filled[1])
+    return not case.tidy and "the way that other lanes went" in assumption
+
+
+def _described(error: Exception) -> str:
+    if isinstance(error, ShaderError):
+        return re.sub(r"\b(0x[0-9a-f]+|b?\d+)\b", "N", error.message)
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__} in {Path(place.filename).name}, {place.name}"
