@@ -45,6 +45,8 @@ COLD = [
     "gcn/isa/table/*",
     "gcn/*assembl*",
     "gcn/*syntax*",
+    "gcn/stage_entry.py",
+    "passes/stages/*",
 ]
 
 # Only the hot modules must type-check here, so the packages that the others import need not be installed.

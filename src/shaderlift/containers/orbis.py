@@ -24,6 +24,8 @@ _STAGES: tuple[tuple[Stage, str], ...] = (
     ("tess_eval", "VS"),
     ("tess_eval", "ES"),
 )
+# The stages that must be enabled, where only they tell how a shader hands on its vertices.
+_PIPELINES = {2: 0xB0, 3: 0x45, 9: 0xAD}
 
 # Offsets in a whole `.sb` file.
 _HEADER_MAGIC, _CODE_BASE, _CODE_OFFSET, _REGISTERS = 0x24, 0x34, 0x3C, 0x44
@@ -48,11 +50,12 @@ def read_orbis(data: bytes, address: int = GCN_CODE_ADDRESS) -> Shader:
     if length > trailer:
         raise ShaderError(f"the OrbShdr trailer declares {length} bytes of code, but follows only {trailer}")
     stage, hardware_stage = _STAGES[kind]
+    implied = {"VGT_SHADER_STAGES_EN": _PIPELINES[kind]} if kind in _PIPELINES else {}
     return replace(
         read_raw_gcn(body[:length], stage, address),
         environment=Snapshot(memory={address: body}),
         runtime=RuntimeInfo(last_before_raster=hardware_stage not in ("LS", "HS", "ES")),
-        registers=_header_registers(data, hardware_stage) if has_header else {},
+        registers=implied | (_header_registers(data, hardware_stage) if has_header else {}),
     )
 
 

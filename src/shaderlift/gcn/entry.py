@@ -10,7 +10,7 @@ from shaderlift.gcn.lift.machine import USER_DATA_BANK, Machine
 from shaderlift.ir import opcodes as op
 from shaderlift.ir import variables
 from shaderlift.ir.types import U32, U64
-from shaderlift.model import ShaderError
+from shaderlift.model.gcn_stages import hardware_stage
 
 _USUAL_USER_SGPRS: Final = 16
 _SCRATCH_ENABLED: Final = 1
@@ -21,20 +21,24 @@ _LAST_THREAD_ID_SHIFT: Final = 11
 
 def set_up_registers(m: Machine) -> None:
     stage = m.program.stage
-    m.write(
-        o.EXEC, m.ir.build(op.BALLOT, U64, 0, is_covered(m) if stage == "fragment" else m.ir.boolean(True))
-    )
     if stage == "compute":
         _set_up_compute(m)
-    elif stage == "vertex":
-        _set_up_scratch(m, "SPI_SHADER_PGM_RSRC2_VS", load_user_data(m, "SPI_SHADER_PGM_RSRC2_VS"))
+    elif stage == "vertex" and hardware_stage(m.program.shader) == "VS":
+        set_up_scratch(m, "SPI_SHADER_PGM_RSRC2_VS", load_user_data(m, "SPI_SHADER_PGM_RSRC2_VS"))
         set_up_vertex(m)
     elif stage == "fragment":
         # The word for M0 comes between. It tells v_interp where the attributes are, which the host knows.
-        _set_up_scratch(m, "SPI_SHADER_PGM_RSRC2_PS", load_user_data(m, "SPI_SHADER_PGM_RSRC2_PS") + 1)
+        set_up_scratch(m, "SPI_SHADER_PGM_RSRC2_PS", load_user_data(m, "SPI_SHADER_PGM_RSRC2_PS") + 1)
         set_up_pixel(m)
     else:
-        raise ShaderError(f"GCN {stage} shaders are not supported")
+        from shaderlift.gcn.stage_entry import set_up_stage
+
+        set_up_stage(m)
+
+
+def set_up_exec(m: Machine) -> None:
+    live = is_covered(m) if m.program.stage == "fragment" else m.ir.boolean(True)
+    m.write(o.EXEC, m.ir.build(op.BALLOT, U64, 0, live))
 
 
 def load_user_data(m: Machine, rsrc2_name: str) -> i64:
@@ -65,10 +69,10 @@ def _set_up_compute(m: Machine) -> None:
     if rsrc2 & _GROUP_INFO_ENABLED:
         m.set_variable(number, m.unknown(U32))
         number += 1
-    _set_up_scratch(m, "COMPUTE_PGM_RSRC2", number)
+    set_up_scratch(m, "COMPUTE_PGM_RSRC2", number)
 
 
-def _set_up_scratch(m: Machine, rsrc2_name: str, number: i64) -> None:
+def set_up_scratch(m: Machine, rsrc2_name: str, number: i64) -> None:
     if m.program.shader.registers.get(rsrc2_name, 0) & _SCRATCH_ENABLED:
         # The wave's offset in scratch memory. Each invocation has its own, so every wave's starts at 0.
         m.set_variable(number, m.ir.u32(0))

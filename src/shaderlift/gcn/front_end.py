@@ -7,20 +7,43 @@ from mypy_extensions import i64
 
 from shaderlift.gcn import roles
 from shaderlift.gcn.code import Code
-from shaderlift.gcn.entry import set_up_registers
+from shaderlift.gcn.entry import set_up_exec, set_up_registers
 from shaderlift.gcn.graph import Graph, Span
 from shaderlift.gcn.lift import flow
-from shaderlift.gcn.lift.machine import WAVE_SIZE, Machine
+from shaderlift.gcn.lift.machine import WAVE_SIZE, Lifter, Machine
 from shaderlift.gcn.lift.table import lift_instruction
 from shaderlift.gcn.trace import Trace
 from shaderlift.ir import cfg
 from shaderlift.ir.handles import Block
 from shaderlift.ir.program import Program
+from shaderlift.model import Shader, ShaderError
 
 _NO_MODE: Final = -1
 
 
 def lift(program: Program) -> None:
+    _lift(program, set_up_registers)
+    copy = program.shader.copy_shader
+    if copy is not None and program.stage == "geometry":
+        program.copy = _lift_copy(program, copy)
+
+
+def _lift_copy(geometry: Program, shader: Shader) -> Program:
+    from shaderlift.gcn.stage_entry import set_up_copy
+
+    copy = Program(shader, geometry.target, geometry.profile, geometry.runtime)
+    try:
+        _lift(copy, set_up_copy)
+    except ShaderError as error:
+        raise ShaderError(f"in the copy shader: {error}") from None
+    # Code that came from guest memory is among what the result depends on.
+    for read in copy.guest.reads():
+        if read.method == "read_memory":
+            geometry.guest.memory(read.arguments[0], read.arguments[1])
+    return copy
+
+
+def _lift(program: Program, set_up: Lifter) -> None:
     fn, code = program.fn, Code(program)
     program.wave_size = WAVE_SIZE
     trace = Trace(program, code)
@@ -30,7 +53,8 @@ def lift(program: Program) -> None:
 
     m = Machine(program)
     m.ssa.filling = 0
-    set_up_registers(m)
+    set_up_exec(m)
+    set_up(m)
     float_modes = vec[i64]([_NO_MODE] * fn.block_count())  # at the start of each block
     float_modes[fn.entry] = m.float_mode
     for block in fn.order:

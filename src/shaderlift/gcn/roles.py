@@ -24,6 +24,7 @@ END: Final = 8
 _BY_MNEMONIC: Final[dict[str, int]] = {
     "s_waitcnt": PER_LANE,
     "s_nop": PER_LANE,
+    "s_sendmsg": EFFECTFUL,
     "v_writelane_b32": WAVE_WIDE,
     "ds_swizzle_b32": WAVE_WIDE,
     "ds_append": WAVE_WIDE,

@@ -104,6 +104,9 @@ SAMPLE_POINT: Final = 3
 LINEAR: Final = 4
 SECOND_WEIGHT: Final = 8
 
+# Places in rings have a number below this.
+OFF_CHIP: Final = 8
+
 # Inputs and outputs.
 COMPONENT: Final = 7
 VARIABLE_SHIFT: Final = 3
@@ -213,5 +216,6 @@ OF_WEIGHTS: Final = (
     Attribute("linear", 2, 1),
     Attribute("second", 3, 1),
 )
+OF_RING_PLACES: Final = (Attribute("number", 0, 3), Attribute("off_chip", 3, 1))
 OF_DERIVATIVES: Final = (_spelled("along", 0, 1, "x y"), Attribute("fine", 1, 1))
 OF_FENCES: Final = (_spelled("scope", 0, 2, "group device wave"),)

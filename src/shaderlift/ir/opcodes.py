@@ -40,6 +40,7 @@ LANES: Final = 1 << 20
 DESCRIBED: Final = 1 << 24
 WEIGHTS: Final = 1 << 25
 COVERAGE: Final = 1 << 26
+RINGS: Final = 1 << 40
 
 
 class Constants(NamedTuple):
@@ -319,6 +320,12 @@ READ_IMAGE: Final[i64] = _row("read_image", _IMAGE, READS | DESCRIBED, None, att
 WRITE_IMAGE: Final[i64] = _row(
     "write_image", _IMAGE, WRITES | DESCRIBED, None, attributes.OF_DESCRIBED_IMAGES
 )
+
+# The rings between GCN's geometry and tessellation stages, until `recover_stages`. A place that the hardware
+# gives the wave in one stands for its number; accesses are to one word, at an offset.
+RING_PLACE: Final[i64] = _row("ring_place", "-> u32", RINGS, fields=attributes.OF_RING_PLACES)
+RING_LOAD: Final[i64] = _row("ring_load", "u32 -> u32", READS | RINGS)
+RING_STORE: Final[i64] = _row("ring_store", "u32 u32 -> void", WRITES | RINGS)
 
 # A guest that interpolates by itself, in two steps. `resolve_weights` leaves that to the host.
 WEIGHT: Final[i64] = _row("weight", "-> f32", WEIGHTS, fields=attributes.OF_WEIGHTS)

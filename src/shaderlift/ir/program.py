@@ -68,6 +68,7 @@ class Program:
         self.stage: Final[Stage] = shader.stage
         self.fn: Final = Function(64 + len(shader.code) // 4)
         self.usage = Usage()
+        self.copy: Program | None = None  # a GCN geometry shader's copy shader, until `recover_stages`
 
         # Declarations; the text form stores those that `ir.text.DECLARATIONS` names.
         self.wave_size = 32

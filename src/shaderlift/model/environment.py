@@ -21,7 +21,8 @@ class TextureInfo:
 class Environment(Protocol):
     """What the guest had when it launched the shader. Every method answers None for "unknown".
 
-    It is asked only for code, handles, descriptors and jump tables, never for uniforms or addresses.
+    It is asked only for code, handles, descriptors, jump tables and the layout of GCN's patches, never for
+    uniforms or addresses.
     """
 
     def read_memory(self, address: int, size: int) -> bytes | None:

@@ -17,6 +17,11 @@ class Tessellation:
     clockwise: bool = False
     points: bool = False
 
+    @property
+    def primitive(self) -> Primitive:
+        """What it makes."""
+        return "points" if self.points else "lines" if self.domain == "isolines" else "triangles"
+
 
 @dataclass(frozen=True)
 class AlphaTest:

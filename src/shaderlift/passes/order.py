@@ -31,6 +31,7 @@ from shaderlift.passes.masks.lower import lower_masks
 from shaderlift.passes.optional import fit_targets, prepare_vertices
 from shaderlift.passes.order_patch_accesses import order_patch_accesses
 from shaderlift.passes.promote_scratch import promote_scratch
+from shaderlift.passes.recover_stages import recover_stages
 from shaderlift.passes.resolve_weights import resolve_weights
 from shaderlift.passes.settle_coverage import settle_coverage
 from shaderlift.passes.shuffle_quads import shuffle_quads
@@ -58,6 +59,7 @@ PASSES: Final[tuple[Pass, ...]] = (
     # Dead code must not claim resources, or be refused.
     remove_dead_code,
     # Resources.
+    recover_stages,
     track_descriptors,
     trace_pointers,
     trace_handles,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import shaderlift
 from shaderlift.containers.job import Draw, Job
-from shaderlift.model import Bindings, Profile, Reflection
+from shaderlift.model import Bindings, Profile, Reflection, RuntimeInfo
 from shaderlift.model.names import Target
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def compile_pipeline(
             bindings.uniform_buffer = 0
         before = replace(bindings)
         output = compile(shader, runtime=runtime, bindings=bindings)
-        if runtime.last_before_raster and _draws_sizeless_points(job, output.reflection):
+        if runtime.last_before_raster and _draws_sizeless_points(job, runtime, output.reflection):
             # The guest falls back on its default size, but a host wants the shader to write one.
             runtime, bindings = replace(runtime, point_size=1.0), before
             output = compile(shader, runtime=runtime, bindings=bindings)
@@ -54,8 +54,10 @@ def compile_pipeline(
     return outputs
 
 
-def _draws_sizeless_points(job: Job, reflection: Reflection) -> bool:
+def _draws_sizeless_points(job: Job, runtime: RuntimeInfo, reflection: Reflection) -> bool:
     primitive: str | None = reflection.output_primitive
     if reflection.stage == "vertex" and isinstance(job.launch, Draw):
         primitive = job.launch.topology
+    elif reflection.stage == "tess_eval" and runtime.tessellation:
+        primitive = runtime.tessellation.primitive
     return primitive == "points" and "point_size" not in reflection.builtin_outputs

@@ -15,6 +15,7 @@ from shaderlift.containers.job.node import Node
 from shaderlift.containers.job.shaders import Program
 from shaderlift.containers.job.state import Attribute, Buffer, Depth, Draw, RenderTarget, Topology
 from shaderlift.model import AlphaTest, Capture, RuntimeInfo, Tessellation
+from shaderlift.model.gcn_stages import tessellation_of
 from shaderlift.model.names import Comparison, Primitive, Stage
 
 _ORDER: tuple[Stage, ...] = ("vertex", "tess_control", "tess_eval", "geometry", "fragment")
@@ -106,10 +107,11 @@ def _give_runtime_info(
     own = {program.shader.stage: program.shader.runtime for program in programs}
     tessellation = None
     if draw.topology == "patches":
-        tessellation = own["tess_eval"].tessellation
+        tessellation = own["tess_eval"].tessellation or tessellation_of(programs[1].shader.registers)
         if tessellation is None or node.optional("tessellation"):
-            tessellation = _read_tessellation(node.get("tessellation"))
-        primitive: Primitive = "lines" if tessellation.domain == "isolines" else "triangles"
+            points = tessellation is not None and tessellation.points
+            tessellation = replace(_read_tessellation(node.get("tessellation")), points=points)
+        primitive = tessellation.primitive
     else:
         primitive = _PRIMITIVES[draw.topology]
 

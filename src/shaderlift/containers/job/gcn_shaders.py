@@ -21,22 +21,39 @@ _REGISTER_NAME = re.compile(r"[A-Z][A-Z0-9_]*")
 _COMMON_KEYS = ("code", "format", "user_data", "registers")
 
 
-def read_gcn_program(node: Node, index: int) -> Program:
+def read_gcn_programs(nodes: list[Node]) -> list[Program]:
+    """The VGT registers belong to the whole pipeline, so any one shader may give them."""
+    common = {
+        name: word for node in nodes for name, word in _registers(node).items() if name.startswith("VGT_")
+    }
+    return [_read_program(node, index, common) for index, node in enumerate(nodes)]
+
+
+def _read_program(node: Node, index: int, common: dict[str, int]) -> Program:
     """`index` is the shader's place in the job, from which its code gets a guest address."""
     node.keys(*_COMMON_KEYS, "stage", "entry", "local_bytes", "shared_bytes", "copy_shader")
     address = GCN_CODE_ADDRESS + 2 * index * _CODE_SPACING
     stage: Stage | None = given.choice(get_args(Stage)) if (given := node.optional("stage")) else None
-    program = _read(node, stage, address)
+    program = _read(node, stage, address, common)
     program.shader = with_memory_sizes(node, program.shader, _declared_shared_bytes(program))
     if copy := node.optional("copy_shader"):
         if program.shader.stage != "geometry":
             copy.fail("only a geometry shader can have one")
-        program.copy = _read(copy.keys(*_COMMON_KEYS), "vertex", address + _CODE_SPACING)
+        program.copy = _read(copy.keys(*_COMMON_KEYS), "vertex", address + _CODE_SPACING, {})
         program.memory |= program.copy.memory
     return program
 
 
-def _read(node: Node, stage: Stage | None, address: int) -> Program:
+def _registers(node: Node) -> dict[str, int]:
+    registers = {}
+    for name, value in node.get("registers", {}).members():
+        if not _REGISTER_NAME.fullmatch(name.text()):
+            name.fail("a register's name has capital letters, digits and '_'")
+        registers[name.text()] = value.integer()
+    return registers
+
+
+def _read(node: Node, stage: Stage | None, address: int, common: dict[str, int]) -> Program:
     program = choose_program(node, _unpack(node, stage, address), stage)
     if program.kernel:
         for key in ("user_data", "registers"):
@@ -44,11 +61,7 @@ def _read(node: Node, stage: Stage | None, address: int) -> Program:
                 given.fail("an ELF kernel's come from its descriptor and the dispatch")
         return program
 
-    registers = dict(program.shader.registers)
-    for name, value in node.get("registers", {}).members():
-        if not _REGISTER_NAME.fullmatch(name.text()):
-            name.fail("a register's name has capital letters, digits and '_'")
-        registers[name.text()] = value.integer()
+    registers = {**program.shader.registers, **common, **_registers(node)}
     user_data = None
     if words := node.optional("user_data"):
         user_data = tuple(word.integer() for word in words.elements(0, _MAX_USER_SGPRS))

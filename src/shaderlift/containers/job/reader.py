@@ -15,7 +15,7 @@ from typing import Any, get_args
 from shaderlift.containers.files import Source, format_of, read_file, reading
 from shaderlift.containers.job.dispatch import read_dispatch
 from shaderlift.containers.job.draw import read_draw
-from shaderlift.containers.job.gcn_shaders import read_gcn_program
+from shaderlift.containers.job.gcn_shaders import read_gcn_programs
 from shaderlift.containers.job.memory import check_disjoint, read_buffer, read_texture
 from shaderlift.containers.job.node import Node
 from shaderlift.containers.job.shaders import Program, read_program
@@ -90,10 +90,8 @@ def read_job(document: object, file: str | None) -> Job:
         root.get("textures").fail(f"two textures have the same {'address' if arch == 'gcn' else 'handle'}")
     by_handle = {texture.handle: texture.info for texture in textures.values() if texture.handle is not None}
 
-    programs = [
-        read_gcn_program(node, index) if arch == "gcn" else read_program(node, buffers)
-        for index, node in enumerate(root.get("shaders").elements(1, 5))
-    ]
+    nodes = root.get("shaders").elements(1, 5)
+    programs = read_gcn_programs(nodes) if arch == "gcn" else [read_program(node, buffers) for node in nodes]
     launch: Dispatch | Draw
     match root.optional("dispatch"), root.optional("draw"):
         case Node() as dispatch, None:

@@ -53,7 +53,7 @@ def _export(m: Machine) -> None:
         if m.instruction.vm and m.program.shader.registers.get("DB_SHADER_CONTROL", _KILLS) & _KILLS:
             m.ir.effect(op.DEMOTE_UNLESS, 0, m.active())
         return
-    m.require_stage("vertex")
+    m.require_stage("vertex tess_eval")
     if m.instruction.compr:
         raise m.refusal("only colours can be compressed")
     if target >= _PARAMETER:

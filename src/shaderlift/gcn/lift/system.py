@@ -1,4 +1,4 @@
-"""Barriers, hardware registers, and the scalar instructions that change no result."""
+"""Barriers, messages, hardware registers, and the scalar instructions that change no result."""
 
 from typing import Final
 
@@ -7,6 +7,13 @@ from shaderlift.ir import opcodes as op
 from shaderlift.ir.types import U32
 
 _MODE_REGISTER: Final = 1
+
+# The fields of a message.
+_GEOMETRY: Final = 2
+_GEOMETRY_DONE: Final = 3
+_CUT: Final = 1 << 4
+_EMIT: Final = 1 << 5
+_STREAM: Final = 3 << 8
 
 
 def _nothing(m: Machine) -> None:
@@ -17,6 +24,19 @@ def _barrier(m: Machine) -> None:
     # Waves of the other stages form no groups, and pass at once.
     if m.program.stage in ("compute", "tess_control"):
         m.ir.effect(op.BARRIER)
+
+
+def _send_message(m: Machine) -> None:
+    message = m.instruction.simm16
+    if message & 15 != _GEOMETRY and message & 15 != _GEOMETRY_DONE:
+        raise m.refusal("only a geometry shader's messages are supported")
+    m.require_stage("geometry")
+    if message & _STREAM and message & (_EMIT | _CUT):
+        raise m.refusal("geometry streams other than 0 are not supported")
+    if message & _EMIT:
+        m.ir.effect(op.EMIT_VERTEX)
+    if message & _CUT:
+        m.ir.effect(op.END_PRIMITIVE)
 
 
 def _get_register(m: Machine) -> None:
@@ -36,6 +56,7 @@ LIFTERS: Final[Lifters] = {
     "s_nop s_waitcnt s_sleep s_setprio s_icache_inv s_incperflevel s_decperflevel": _nothing,
     "s_ttracedata s_trap": _nothing,
     "s_barrier": _barrier,
+    "s_sendmsg": _send_message,
     "s_getreg_b32": _get_register,
     "s_setreg_b32 s_setreg_imm32_b32": _set_register,
 }

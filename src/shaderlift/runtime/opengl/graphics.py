@@ -107,5 +107,5 @@ def _bind_capture_buffers(draw: Draw, memory: GuestBuffers) -> None:
 def _captured_primitive(draw: Draw, last: Reflection, runtime: RuntimeInfo) -> int:
     shape: str = last.output_primitive or draw.topology
     if shape == "patches" and (mode := runtime.tessellation):
-        shape = "points" if mode.points else "lines" if mode.domain == "isolines" else "triangles"
+        shape = mode.primitive
     return next(constant(f"{kind}s") for kind in ("point", "line", "triangle") if shape.startswith(kind))
