@@ -73,7 +73,11 @@ def translate(
 
 
 def _lift(program: Program) -> None:
-    if program.shader.arch == "gcn":
+    if program.shader.generated:
+        from shaderlift.passes.features.generated_geometry import generate_geometry
+
+        generate_geometry(program)
+    elif program.shader.arch == "gcn":
         from shaderlift.gcn.front_end import lift as lift_gcn
 
         lift_gcn(program)

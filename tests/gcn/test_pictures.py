@@ -135,14 +135,6 @@ def test_an_attribute_may_be_a_constant(device):
     assert draw(device, X + SHOW, SPI_PS_INPUT_CNTL_0=1 << 5 | 2 << 8) == [1] * 4
 
 
-@pytest.mark.parametrize(
-    ("body", "message"),
-    [
-        ("v_add_f32 v2, v0, v0\n", "v_add_f32.*not known"),
-        ("v_interp_p1_f32 v2, v0, attr0.x\n", "v_interp_p1_f32.*not known"),
-        (f"v_add_f32 v1, v1, v1\n{X}", "weights that the shader computes"),
-    ],
-)
-def test_a_host_does_not_show_the_weights(device, body, message):
-    with pytest.raises(ShaderError, match=message):
-        draw(device, body + SHOW)
+def test_a_host_does_not_show_the_line_stipple(device):
+    with pytest.raises(ShaderError, match=r"v_add_f32.*not known"):
+        draw(device, "v_add_f32 v2, v0, v0\n" + SHOW, SPI_PS_INPUT_ADDR=1 << 7)

@@ -132,8 +132,7 @@ def test_a_vertex_shader_chooses_layer_and_viewport(drawing):
     """)
     job = draw(shader, reads_both, instances=2, layers=2, viewports=COLUMNS)
     assert reds(drawing, job) == [0, -1, 0, -1, -1, 5, -1, 5]
-    with pytest.raises(ShaderError, match="only a geometry shader can choose"):
-        compile_pipeline(job, profile=Profile(vertex_layer_viewport=False))
+    assert reds(drawing, job, replace(drawing.profile, vertex_layer_viewport=False)) == reds(drawing, job)
 
 
 ONE_VIEWPORT = {

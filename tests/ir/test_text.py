@@ -63,6 +63,8 @@ def test_every_declaration_reads_back():
         "invocations": 2,
         "passthrough": [1, 2],
         "interpolation": {3: "flat"},
+        "needs_geometry": True,
+        "carriers": {4: ("vertex1", 2)},
         "captures": [8],
         "buffers": [Buffer(0, 16, True)],
         "tables": [Buffer(0, 8, False)],

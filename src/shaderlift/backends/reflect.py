@@ -36,6 +36,8 @@ def reflect(program: Program, numbers: BindingNumbers) -> model.Reflection:
         capture_outputs=tuple((v.variable_of(slot), v.component_of(slot)) for slot in program.captures),
         builtin_inputs=_builtins(usage.inputs),
         builtin_outputs=_builtins(outputs),
+        needs_geometry=program.needs_geometry
+        or (program.stage == "fragment" and any(usage.inputs[location] for location in program.carriers)),
         output_primitive=cast(Any, program.output_primitive),
         output_vertices=program.output_vertices,
         group_size=program.group_size,
@@ -133,6 +135,7 @@ def _images(program: Program, numbers: BindingNumbers) -> tuple[model.Image, ...
 
 
 def _varyings(program: Program, masks: vec[i64], output: bool) -> tuple[model.Varying, ...]:
+    carriers = program.carriers if output != (program.stage == "fragment") else {}
     second: i64 = v.GENERIC + 1 if output and program.has_second_source() else i64(-1)
     return tuple(
         model.Varying(
@@ -143,6 +146,8 @@ def _varyings(program: Program, masks: vec[i64], output: bool) -> tuple[model.Va
             patch=variable >= v.PATCH,
             length=program.length_of(variable, output),
             index=1 if variable == second else 0,
+            carries=carriers[variable][0] if variable in carriers else None,
+            source=carriers[variable][1] if variable in carriers else 0,
         )
         for variable in range(v.POSITION)
         if masks[variable]

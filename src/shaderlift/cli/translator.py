@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import shaderlift
 from shaderlift.containers.job import is_job, load_job
 from shaderlift.model import Shader
-from shaderlift.runtime.pipeline import Compiled, compile_pipeline
+from shaderlift.runtime.pipeline import Compiled, compile_pipeline, with_generated_stage
 
 if TYPE_CHECKING:
     from shaderlift.cache import Cache
@@ -35,9 +35,8 @@ class Translator:
             return [self.shader(shader) for shader in self.load(path)]
         job = load_job(path)
         try:
-            return list(
-                zip(job.shaders, compile_pipeline(job, cache=self.cache, **self.options), strict=True)
-            )
+            outputs = compile_pipeline(job, cache=self.cache, **self.options)
+            return list(zip(with_generated_stage(job, outputs).shaders, outputs, strict=True))
         except Exception:
             alone = [self.shader(shader) for shader in job.shaders]
             if all(isinstance(output, Compiled) for _, output in alone):

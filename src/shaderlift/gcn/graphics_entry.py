@@ -68,6 +68,9 @@ def is_covered(m: Machine) -> Value:
 
 def _pixel_input(m: Machine, bit: i64, part: i64) -> Value:
     ir = m.ir
+    if bit == _PULL_MODEL and m.program.shader.registers.get("SPI_PS_INPUT_ENA", -1) >> bit & 1:
+        over_w = ir.input(v.FRAG_COORD, 3)
+        return over_w if part == 2 else ir.fmul(ir.input(v.BARYCENTRIC, part), over_w, attr.HOST)
     if bit in (_PULL_MODEL, _STIPPLE):
         return _withheld(m)
     if bit < _STIPPLE:

@@ -246,6 +246,7 @@ HOST_BALLOT: Final[i64] = _row("host_ballot", "bool -> u32x4", READS)
 HOST_SHUFFLE: Final[i64] = _row("host_shuffle", "u32 u32 -> u32", READS)
 
 # Inputs and outputs; imm is a slot. The optional operand is the vertex, in stages that have several.
+# Until `lower_interface`, a fragment shader may name one of its primitive's, by a constant.
 # A tessellation control shader sets only its own vertex's outputs. SET_OUTPUT may have a condition,
 # which `lower_interface` turns into a branch.
 INPUT: Final[i64] = _row("input", "u32? -> t", INTERFACE, fields=variables.ATTRIBUTES)

@@ -12,7 +12,7 @@ from shaderlift.ir.handles import Value
 from shaderlift.ir.syntax import Syntax
 from shaderlift.ir.usage import Usage
 from shaderlift.model import Profile, RuntimeInfo, Shader, ShaderError, Source, Tessellation
-from shaderlift.model.names import Arch, Dialect, Interpolation, NumberType, Primitive, Stage, Target
+from shaderlift.model.names import Arch, Carried, Dialect, Interpolation, NumberType, Primitive, Stage, Target
 
 # Resources that the translation adds have numbers that no guest's can.
 PARAMETER_BANK: Final = 31
@@ -24,6 +24,14 @@ PATCH_LOCATIONS: Final = 30  # that every host has for per-patch and per-vertex 
 _ROOMY_LOCATIONS: Final = 28  # whole vectors that leave room for the built-ins in 128 components
 
 VERTICES_OF: Final = {"points": 1, "lines": 2, "lines_adjacency": 4, "triangles": 3, "triangles_adjacency": 6}
+# What a geometry shader makes of an input that it copies, and the vertices that are not merely adjacent.
+COPIED_PRIMITIVES: Final[dict[str, tuple[str, tuple[int, ...]]]] = {
+    "points": ("points", (0,)),
+    "lines": ("line_strip", (0, 1)),
+    "lines_adjacency": ("line_strip", (1, 2)),
+    "triangles": ("triangle_strip", (0, 1, 2)),
+    "triangles_adjacency": ("triangle_strip", (0, 2, 4)),
+}
 
 
 class Buffer(NamedTuple):
@@ -83,6 +91,8 @@ class Program:
         self.passthrough: list[int] | None = None  # the variables that a geometry shader hands on
         self.interpolation: dict[int, Interpolation] = {}  # by location; smooth if absent
         self.captures: list[int] = []  # the output slot that carries each of `runtime.captures`
+        self.needs_geometry = False  # a generated stage must follow
+        self.carriers: dict[int, tuple[Carried, int]] = {}  # by location; see `Varying.carries`
         self.buffers: list[Buffer] = []
         self.tables: list[Buffer] = []  # memory that is read like a constant bank
         self.bound_tables: list[int] = []  # the tables that banks 1 and up hold

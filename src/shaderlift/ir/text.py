@@ -26,6 +26,8 @@ DECLARATIONS = (
     "passthrough",
     "interpolation",
     "captures",
+    "needs_geometry",
+    "carriers",
     "buffers",
     "tables",
     "bound_tables",

@@ -28,6 +28,7 @@ _INSTRUCTION = re.compile(
 # JSON has only lists and string keys.
 _RESTORE: dict[str, Any] = {
     "group_size": tuple,
+    "carriers": lambda pairs: {int(location): tuple(pair) for location, pair in pairs.items()},
     "interpolation": lambda modes: {int(location): mode for location, mode in modes.items()},
     "buffers": lambda rows: [Buffer(*row) for row in rows],
     "tables": lambda rows: [Buffer(*row) for row in rows],

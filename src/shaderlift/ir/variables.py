@@ -55,6 +55,8 @@ FRONT_FACING: Final[i64] = _declare("front_facing", BOOL)
 SAMPLE: Final[i64] = _declare("sample", U32)
 SAMPLE_POSITION: Final[i64] = _declare("sample_position", F32, 2)
 SAMPLE_MASK: Final[i64] = _declare("sample_mask", U32)
+# The weights of the second and third vertex: with perspective, then without. `lower_interface` removes it.
+BARYCENTRIC: Final[i64] = _declare("barycentric", F32, 4)
 DEPTH: Final[i64] = _declare("depth", F32)
 
 LOCAL_ID: Final[i64] = _declare("local_id", U32, 3)

@@ -11,7 +11,9 @@ FloatMode = Literal["exact", "fast"]
 NumberType = Literal["float", "uint", "sint"]
 TextureType = Literal["1d", "2d", "3d", "cube", "1d_array", "2d_array", "cube_array", "buffer"]
 Primitive = Literal["points", "lines", "lines_adjacency", "triangles", "triangles_adjacency"]
+PrimitiveList = Literal["rectangles", "quads"]
 Interpolation = Literal["smooth", "flat", "noperspective"]
+Carried = Literal["routing", "clip_distances", "weights", "linear_weights", "vertex0", "vertex1", "vertex2"]
 Comparison = Literal["never", "less", "equal", "lequal", "greater", "notequal", "gequal", "always"]
 
 STAGE_SUFFIXES: dict[Stage, str] = {

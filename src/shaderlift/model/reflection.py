@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from shaderlift.model.environment import Read
-from shaderlift.model.names import Arch, Interpolation, NumberType, Stage, Target, TextureType
+from shaderlift.model.names import Arch, Carried, Interpolation, NumberType, Stage, Target, TextureType
 
 VERSION = 1
 
@@ -130,6 +130,10 @@ class Varying:
     """Of the declared vector. It is shorter only in an interface that would not otherwise fit the host."""
     index: int = 0
     """1 for the second source of a target's blending."""
+    carries: Carried | None = None
+    """What a location that is not the guest's takes to or from the generated geometry stage."""
+    source: int = 0
+    """The first clip distance that it carries, or the location whose value at one vertex it does."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -161,6 +165,8 @@ class Reflection:
     """
     builtin_inputs: tuple[str, ...] = ()
     builtin_outputs: tuple[str, ...] = ()
+    needs_geometry: bool = False
+    """The pipeline must have a generated geometry stage; see `Shader.generated`."""
     output_primitive: Literal["points", "line_strip", "triangle_strip"] | None = None
     output_vertices: int | None = None
     """Of a geometry or tessellation control shader."""

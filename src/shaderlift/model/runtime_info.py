@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from shaderlift.model.names import Comparison, NumberType, Primitive
+from shaderlift.model.names import Comparison, NumberType, Primitive, PrimitiveList
 from shaderlift.model.reflection import Varying
 
 
@@ -49,6 +49,8 @@ class RuntimeInfo:
 
     input_primitive: Primitive | None = None
     """What a geometry shader receives."""
+    primitive_list: PrimitiveList | None = None
+    """What the guest draws. The host draws triangles or lines with adjacency, through a generated stage."""
     tessellation: Tessellation | None = None
     attribute_types: Mapping[int, NumberType] = field(default_factory=dict)
     """Vertex attributes by location; float where not given."""
@@ -56,6 +58,8 @@ class RuntimeInfo:
     """Colour targets by number; float where not given."""
     previous_outputs: tuple[Varying, ...] | None = None
     """`Reflection.outputs` of the stage before. What it does not write reads as (0, 0, 0, 1)."""
+    fragment_inputs: tuple[Varying, ...] = ()
+    """`Reflection.inputs` of a fragment shader that `needs_geometry`, for the stages before it."""
     last_before_raster: bool = True
     """False when tessellation or a geometry shader follows. Only the last stage applies the next six."""
     convert_depth_range: bool = False

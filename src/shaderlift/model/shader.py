@@ -77,6 +77,8 @@ class Shader:
     """GCN's hardware registers by name, such as "SPI_PS_INPUT_ENA"."""
     user_data: tuple[int, ...] | None = None
     """GCN's user SGPRs, if they are known. At run time they are constant bank 0."""
+    generated: bool = False
+    """A geometry shader that has no code, and is made from the `RuntimeInfo` for shaders that need one."""
     copy_shader: Shader | None = None
     """The program that exports what a GCN geometry shader emits. Its stage is "vertex"."""
     assumptions: tuple[str, ...] = ()

@@ -1,27 +1,16 @@
 """On a host without passthrough geometry shaders, copies the primitive with ordinary emits."""
 
-from typing import Final
-
 from shaderlift.ir import opcodes as op
 from shaderlift.ir import variables as v
 from shaderlift.ir.builder import Builder
-from shaderlift.ir.program import Program
-
-# What each input becomes, and which of its vertices are not merely adjacent.
-_OUTPUTS: Final[dict[str, tuple[str, tuple[int, ...]]]] = {
-    "points": ("points", (0,)),
-    "lines": ("line_strip", (0, 1)),
-    "lines_adjacency": ("line_strip", (1, 2)),
-    "triangles": ("triangle_strip", (0, 1, 2)),
-    "triangles_adjacency": ("triangle_strip", (0, 2, 4)),
-}
+from shaderlift.ir.program import COPIED_PRIMITIVES, Program
 
 
 def expand_passthrough(program: Program) -> None:
     handed_on = program.passthrough
     if handed_on is None:
         return
-    program.output_primitive, vertices = _OUTPUTS[program.input_primitive]
+    program.output_primitive, vertices = COPIED_PRIMITIVES[program.input_primitive]
     program.output_vertices = len(vertices)
     beyond_glasm = program.target == "glasm" and program.input_primitive.endswith("adjacency")
     if (

@@ -13,6 +13,7 @@ from shaderlift.ir.handles import NONE, Value
 from shaderlift.ir.program import Program
 from shaderlift.ir.surgery import make_conditional
 from shaderlift.ir.types import F32, U32
+from shaderlift.passes.dead_code import remove_dead_code
 
 _PER_VERTEX: Final[tuple[i64, ...]] = (v.POSITION, v.POINT_SIZE, v.CLIP_DISTANCE)
 _ROUTING: Final[tuple[i64, ...]] = (v.LAYER, v.VIEWPORT, v.VIEWPORT_MASK)
@@ -24,6 +25,7 @@ _PIXEL: Final[tuple[i64, ...]] = (
     v.SAMPLE,
     v.SAMPLE_POSITION,
     v.SAMPLE_MASK,
+    v.BARYCENTRIC,
 )
 
 # The built-in inputs and outputs of each stage.
@@ -47,8 +49,10 @@ def lower_interface(program: Program) -> None:
     blocks = fn.block_count()
     previous = program.runtime.previous_outputs
     provided = zeros(v.COUNT)
+    is_fragment, needs_geometry = program.stage == "fragment", False
     for varying in previous or ():
-        provided[(v.PATCH if varying.patch else v.GENERIC) + varying.location] = varying.components
+        if not is_fragment or varying.carries is None:
+            provided[(v.PATCH if varying.patch else v.GENERIC) + varying.location] = varying.components
 
     for access in fn.find(op.INTERFACE):
         opcode = fn.opcode(access)
@@ -68,10 +72,29 @@ def lower_interface(program: Program) -> None:
             and not provided[variable] >> component & 1
         ):
             fn.replace(access, ir.number(F32, 1.0 if component == 3 and variable < v.PATCH else 0.0))
+        elif is_fragment:
+            needs_geometry = needs_geometry or _is_barycentric(fn, access)
         elif (opcode == op.INPUT or opcode == op.OUTPUT) and fn.arg(access, 0):
             _clamp_vertex(program, ir, access)
     if fn.block_count() != blocks:
         cfg.normalise(fn)
+    if needs_geometry:
+        _lower_barycentrics(program)
+
+
+def _is_barycentric(fn: Function, access: Value) -> bool:
+    at_vertex = fn.opcode(access) == op.INPUT and fn.arg(access, 0) != NONE
+    return at_vertex or v.variable_of(fn.imm(access)) == v.BARYCENTRIC
+
+
+def _lower_barycentrics(program: Program) -> None:
+    """Weights that were only left over in an image's address registers have died by now."""
+    fn = program.fn
+    remove_dead_code(program)
+    if any(_is_barycentric(fn, access) for access in fn.find(op.INTERFACE)):
+        from shaderlift.passes.features.carriers import receive_barycentrics
+
+        receive_barycentrics(program)
 
 
 def _check_available(program: Program, access: Value, variable: i64, is_output: bool) -> None:
@@ -108,26 +131,21 @@ def _lower_store(program: Program, ir: Builder, store: Value, variable: i64, com
         if unwanted:
             fn.remove(store)
             return
-        if variable in _ROUTING:
-            _lower_routing(program, ir, store, variable)
+        if variable == v.VIEWPORT_MASK and not program.profile.viewport_mask:
+            _lower_viewport_mask(program, ir, store)
     condition = fn.arg(store, 1)
     if condition:
         fn.set_arg(store, 1, NONE)
         make_conditional(ir, store, condition)
 
 
-def _lower_routing(program: Program, ir: Builder, store: Value, variable: i64) -> None:
-    fn, profile = program.fn, program.profile
-    if variable == v.VIEWPORT_MASK:
-        if profile.viewport_mask:
-            return
-        mask = fn.arg(store, 0)
-        if not _has_one_bit(fn, mask):
-            raise program.error(store, "this may name several viewports, and the host has no viewport masks")
-        fn.set_imm(store, v.slot(v.VIEWPORT))
-        fn.set_arg(store, 0, ir.apply(op.FIND_MSB, mask))
-    if program.stage != "geometry" and not profile.vertex_layer_viewport:
-        raise program.error(store, "on this host only a geometry shader can choose the layer or viewport")
+def _lower_viewport_mask(program: Program, ir: Builder, store: Value) -> None:
+    fn = program.fn
+    mask = fn.arg(store, 0)
+    if not _has_one_bit(fn, mask):
+        raise program.error(store, "this may name several viewports, and the host has no viewport masks")
+    fn.set_imm(store, v.slot(v.VIEWPORT))
+    fn.set_arg(store, 0, ir.apply(op.FIND_MSB, mask))
 
 
 def _has_one_bit(fn: Function, mask: Value) -> bool:

@@ -1,14 +1,31 @@
 """The doors to `features`. A feature that is off costs one test, and is never imported."""
 
 from shaderlift.ir.program import Program
+from shaderlift.model import RuntimeInfo, ShaderError
 
 
 def prepare_vertices(program: Program) -> None:
     """While positions are still the guest's."""
-    if program.runtime.clip_planes and program.feeds_rasteriser():
+    if not program.feeds_rasteriser():
+        return
+    runtime = program.runtime
+    reshapes = runtime.primitive_list is not None or len(runtime.fragment_inputs) > 0
+    if program.stage != "geometry" and (reshapes or not program.profile.vertex_layer_viewport):
+        from shaderlift.passes.features.carriers import hand_over_builtins
+
+        hand_over_builtins(program)
+    elif reshapes and not program.shader.generated:
+        _refuse_second_geometry_stage(runtime)
+    if runtime.clip_planes and not program.needs_geometry:
         from shaderlift.passes.features.clip_planes import clip_by_planes
 
         clip_by_planes(program)
+
+
+def _refuse_second_geometry_stage(runtime: RuntimeInfo) -> None:
+    if runtime.primitive_list or any(varying.carries for varying in runtime.fragment_inputs):
+        need = runtime.primitive_list or "barycentrics"
+        raise ShaderError(f"{need} need a generated geometry stage, and the guest has its own")
 
 
 def fit_targets(program: Program) -> None:

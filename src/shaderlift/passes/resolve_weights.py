@@ -1,7 +1,7 @@
 """Leaves interpolation to the host, for a guest that does it in two steps from barycentric weights.
 
-The weight that a step uses tells where and how the attribute is interpolated. A host shows neither the
-weights nor the result of the first step, so a shader that has any other use for them is refused.
+The weight that a step uses tells where and how the attribute is interpolated. Where that does not describe
+what the shader does, it gets the real weights and the values at the vertices, and interpolates by hand.
 """
 
 from typing import Final
@@ -19,6 +19,7 @@ from shaderlift.ir.types import F32
 from shaderlift.model.names import Interpolation
 
 _KIND: Final = attr.SAMPLE_POINT | attr.LINEAR
+_BY_HAND: Final = -1
 
 
 def resolve_weights(program: Program) -> None:
@@ -26,25 +27,28 @@ def resolve_weights(program: Program) -> None:
     found = fn.find(op.WEIGHTS)
     if not len(found):
         return
-    computed_with = _withhold_weights(fn)
+    computed_with = _show_weights(fn)
     steps = [value for value in found if fn.opcode(value) == op.INTERPOLATE]
     # Lanes that miss the second step keep the first one's result, which may as well be complete.
     finished = {
         first for step in steps if fn.arg(step, 1) for first in _sources(fn, fn.arg(step, 1), op.INTERPOLATE)
     }
-    kinds = {
-        step: _kind(program, step, computed_with) for step in steps if fn.arg(step, 1) or step in finished
-    }
+    kinds = {step: _kind(fn, step, computed_with) for step in steps if fn.arg(step, 1) or step in finished}
+    by_hand = {fn.imm(step) for step, kind in kinds.items() if not _claim_mode(program, step, kind)}
+    shown = {weight for weight in computed_with if fn.imm(weight) != attr.WITHHELD}
     ir = Builder(fn)
     for step in steps:
         ir.at(step)
-        fn.replace(
-            step,
-            _interpolated(program, ir, step, kinds[step]) if step in kinds else ir.build(op.UNKNOWN, F32, 0),
-        )
+        if step in kinds and fn.imm(step) not in by_hand:
+            fn.replace(step, _interpolated(ir, fn.imm(step), kinds[step]))
+        else:
+            shown.update(_sources(fn, fn.arg(step, 0), op.WEIGHT))
+            fn.replace(step, _by_hand(ir, step))
+    ir = Builder(fn) if shown else ir
     for value in found:
         if fn.opcode(value) == op.WEIGHT:
-            fn.replace(value, fn.undefined(F32))
+            ir.at(value)
+            fn.replace(value, _real(ir, value) if value in shown else fn.undefined(F32))
 
 
 def _weight_in(fn: Function, value: Value) -> Value:
@@ -54,9 +58,10 @@ def _weight_in(fn: Function, value: Value) -> Value:
     return value if fn.opcode(value) == op.WEIGHT else NONE
 
 
-def _withhold_weights(fn: Function) -> set[Value]:
-    """Makes them unknown to all but interpolation. Gives those that something is computed from."""
+def _show_weights(fn: Function) -> set[Value]:
+    """Gives the real ones to all but interpolation. Returns those that something is computed from."""
     computed_with: set[Value] = set()
+    ir: Builder | None = None
     for user in fn.instructions():
         opcode = fn.opcode(user)
         # A weight that merges with something else is only left over, in lanes that have not been written.
@@ -69,9 +74,9 @@ def _withhold_weights(fn: Function) -> set[Value]:
             if weight and opcode != op.SELECT and opcode != op.VECTOR:
                 computed_with.add(weight)
             if weight:
-                unknown = fn.create(op.UNKNOWN, fn.type(fn.arg(user, index)), 0, 0, fn.address(user))
-                fn.insert(unknown, fn.block_of(user), user)
-                fn.set_arg(user, index, unknown)
+                ir = ir or Builder(fn)
+                ir.at(user)
+                fn.set_arg(user, index, ir.bitcast(fn.type(fn.arg(user, index)), _real(ir, weight)))
     return computed_with
 
 
@@ -90,23 +95,44 @@ def _sources(fn: Function, value: Value, opcode: i64) -> list[Value]:
     return found
 
 
-def _kind(program: Program, step: Value, computed_with: set[Value]) -> int:
+def _kind(fn: Function, step: Value, computed_with: set[Value]) -> int:
     """A register may also hold other values, in the lanes that went another way."""
-    fn = program.fn
-    weights = _sources(fn, fn.arg(step, 0), op.WEIGHT)
-    may_be_changed = not _weight_in(fn, fn.arg(step, 0)) and not computed_with.isdisjoint(weights)
-    kinds = set() if may_be_changed else {fn.imm(weight) & _KIND for weight in weights}
-    if len(kinds) != 1 or attr.WITHHELD in kinds:
-        raise program.error(step, "a host cannot interpolate with weights that the shader computes")
-    return kinds.pop()
+    own, weights = _weight_in(fn, fn.arg(step, 0)), _sources(fn, fn.arg(step, 0), op.WEIGHT)
+    if own:
+        is_plain = (fn.imm(own) & attr.SECOND_WEIGHT != 0) == (fn.arg(step, 1) != NONE)
+    else:
+        is_plain = computed_with.isdisjoint(weights)
+    kinds = {fn.imm(weight) & _KIND for weight in weights}
+    return kinds.pop() if is_plain and len(kinds) == 1 and attr.WITHHELD not in kinds else _BY_HAND
 
 
-def _interpolated(program: Program, ir: Builder, step: Value, kind: i64) -> Value:
-    slot = program.fn.imm(step)
+def _claim_mode(program: Program, step: Value, kind: i64) -> bool:
+    """A host interpolates each parameter in only one way."""
     mode: Interpolation = "noperspective" if kind & attr.LINEAR else "smooth"
-    if program.interpolation.setdefault(v.variable_of(slot) - v.GENERIC, mode) != mode:
-        raise program.error(step, "a host cannot interpolate one parameter in different ways")
+    location = v.variable_of(program.fn.imm(step)) - v.GENERIC
+    return kind != _BY_HAND and program.interpolation.setdefault(location, mode) == mode
+
+
+def _interpolated(ir: Builder, slot: i64, kind: i64) -> Value:
     if kind & attr.SAMPLE_POINT != attr.AT_SAMPLE:
         return ir.build(op.INPUT if kind & attr.SAMPLE_POINT == attr.AT_CENTRE else op.AT_CENTROID, F32, slot)
     x, y = [ir.fadd(ir.input(v.SAMPLE_POSITION, axis), ir.number(F32, -0.5)) for axis in range(2)]
     return ir.build(op.AT_OFFSET, F32, slot, ir.vector(x, y))
+
+
+def _real(ir: Builder, weight: Value) -> Value:
+    kind = ir.fn.imm(weight)
+    if kind == attr.WITHHELD:
+        return ir.build(op.UNKNOWN, F32, 0)
+    component = (2 if kind & attr.LINEAR else 0) + (1 if kind & attr.SECOND_WEIGHT else 0)
+    return _interpolated(ir, v.slot(v.BARYCENTRIC, component), kind)
+
+
+def _by_hand(ir: Builder, step: Value) -> Value:
+    fn = ir.fn
+    slot, partial = fn.imm(step), fn.arg(step, 1)
+    first = ir.build(op.INPUT, F32, slot, ir.u32(0))
+    difference = ir.fadd(
+        ir.build(op.INPUT, F32, slot, ir.u32(2 if partial else 1)), ir.fneg(first), attr.HOST
+    )
+    return ir.ffma(fn.arg(step, 0), difference, partial or first, attr.HOST)

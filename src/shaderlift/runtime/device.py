@@ -11,7 +11,7 @@ from shaderlift.containers.job import Job
 from shaderlift.model import Profile, ShaderError
 from shaderlift.model.names import Dialect, Target
 from shaderlift.model.profile import LAVAPIPE_BUGS, NVIDIA_BUGS
-from shaderlift.runtime.pipeline import Compiled, compile_pipeline
+from shaderlift.runtime.pipeline import Compiled, compile_pipeline, with_generated_stage
 
 
 class Device(ABC):
@@ -38,7 +38,7 @@ class Device(ABC):
                 for feature in output.reflection.features:
                     if not self.has(feature):
                         raise ShaderError(f"the code needs {feature}, which {self.name} lacks")
-            return self._execute(job, outputs)
+            return self._execute(with_generated_stage(job, outputs), outputs)
         except ShaderError as error:
             error.file = error.file or job.file
             raise

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import shaderlift
+from shaderlift import Output, Shader, Varying
 from shaderlift.containers.job import Draw, Job
 from shaderlift.model import Bindings, Profile, Reflection, RuntimeInfo
 from shaderlift.model.names import Target
@@ -30,15 +32,50 @@ def compile_pipeline(
 ) -> list[Compiled]:
     """One output for each shader. No two share a binding, and each knows what the one before writes.
 
+    If a shader needs a generated geometry stage, that has its place among them; see `with_generated_stage`.
     `options` are those of `shaderlift.compile`.
     """
     compile = partial(
         cache.compile if cache else shaderlift.compile, target=target, profile=profile, **options
     )
+    outputs = _compile_stages(job, target, compile, ())
+    last = outputs[-1].reflection
+    if last.stage == "fragment" and last.needs_geometry:
+        return _compile_stages(job, target, compile, last.inputs)
+    return outputs
+
+
+def with_generated_stage(job: Job, outputs: Sequence[Compiled]) -> Job:
+    """The job with a shader for each output."""
+    for at, (shader, output) in enumerate(zip(job.shaders, outputs, strict=False), 1):
+        if output.reflection.needs_geometry and len(outputs) > len(job.shaders):
+            shaders = (*job.shaders[:at], _generated_after(shader), *job.shaders[at:])
+            return replace(job, shaders=shaders, banks=(*job.banks[:at], {}, *job.banks[at:]))
+    return job
+
+
+def _generated_after(shader: Shader) -> Shader:
+    return Shader(
+        arch=shader.arch,
+        stage="geometry",
+        generated=True,
+        name="generated",
+        file=shader.file,
+        runtime=shader.runtime,
+    )
+
+
+def _compile_stages(
+    job: Job, target: Target, compile: Callable[..., Output], fragment_inputs: tuple[Varying, ...]
+) -> list[Compiled]:
     bindings = Bindings()
     outputs: list[Compiled] = []
-    for shader in job.shaders:
-        runtime = shader.runtime
+    pending = list(job.shaders)
+    while pending:
+        shader = pending.pop(0)
+        runtime = (
+            replace(shader.runtime, fragment_inputs=fragment_inputs) if fragment_inputs else shader.runtime
+        )
         if outputs:
             runtime = replace(runtime, previous_outputs=outputs[-1].reflection.outputs)
         if target == "glasm":
@@ -46,7 +83,9 @@ def compile_pipeline(
             bindings.uniform_buffer = 0
         before = replace(bindings)
         output = compile(shader, runtime=runtime, bindings=bindings)
-        if runtime.last_before_raster and _draws_sizeless_points(job, runtime, output.reflection):
+        if output.reflection.needs_geometry and shader.stage != "fragment":
+            pending.insert(0, _generated_after(shader))
+        elif runtime.last_before_raster and _draws_sizeless_points(job, runtime, output.reflection):
             # The guest falls back on its default size, but a host wants the shader to write one.
             runtime, bindings = replace(runtime, point_size=1.0), before
             output = compile(shader, runtime=runtime, bindings=bindings)

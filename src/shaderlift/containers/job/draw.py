@@ -16,7 +16,7 @@ from shaderlift.containers.job.shaders import Program
 from shaderlift.containers.job.state import Attribute, Buffer, Depth, Draw, RenderTarget, Topology
 from shaderlift.model import AlphaTest, Capture, RuntimeInfo, Tessellation
 from shaderlift.model.gcn_stages import tessellation_of
-from shaderlift.model.names import Comparison, Primitive, Stage
+from shaderlift.model.names import Comparison, Primitive, PrimitiveList, Stage
 
 _ORDER: tuple[Stage, ...] = ("vertex", "tess_control", "tess_eval", "geometry", "fragment")
 _PRIMITIVES: dict[Topology, Primitive] = {
@@ -27,6 +27,12 @@ _PRIMITIVES: dict[Topology, Primitive] = {
     "triangle_strip": "triangles",
     "lines_adjacency": "lines_adjacency",
     "triangles_adjacency": "triangles_adjacency",
+}
+# What the host draws, and what that stands for.
+_TOPOLOGIES: dict[str, tuple[Topology, PrimitiveList | None]] = {
+    **{topology: (topology, None) for topology in get_args(Topology)},
+    "rectangles": ("triangles", "rectangles"),
+    "quads": ("lines_adjacency", "quads"),
 }
 _BLEND_FACTORS = (
     "zero",
@@ -47,7 +53,7 @@ def read_draw(node: Node, programs: list[Program], buffers: Mapping[str, Buffer]
         *("alpha_test", "point_size", "convert_depth_range", "y_negated", "early_tests"),
         *("scale", "viewport_transform", "clip_planes", "blend"),
     )
-    topology: Topology = node.get("topology").choice(get_args(Topology))
+    topology, primitive_list = _TOPOLOGIES[node.get("topology").choice(_TOPOLOGIES)]
     _check_stages(node, [program.shader.stage for program in programs], topology)
     vertices, instances = node.get("vertices").integer(), node.get("instances", 1).integer()
     if programs[0].shader.arch == "gcn" and node.get("attributes", []).elements():
@@ -90,7 +96,7 @@ def read_draw(node: Node, programs: list[Program], buffers: Mapping[str, Buffer]
     texel_bytes = max((target.format.size for target in draw.targets), default=4)
     if math.prod((*size, draw.layers, draw.samples, texel_bytes)) > MAX_BYTES:
         node.get("size").fail(f"a target would be larger than the limit of {MAX_BYTES} bytes")
-    _give_runtime_info(node, draw, captures, programs)
+    _give_runtime_info(node, draw, captures, primitive_list, programs)
     return draw
 
 
@@ -102,7 +108,11 @@ def _check_stages(node: Node, stages: list[Stage], topology: Topology) -> None:
 
 
 def _give_runtime_info(
-    node: Node, draw: Draw, captures: tuple[Capture, ...], programs: list[Program]
+    node: Node,
+    draw: Draw,
+    captures: tuple[Capture, ...],
+    primitive_list: PrimitiveList | None,
+    programs: list[Program],
 ) -> None:
     own = {program.shader.stage: program.shader.runtime for program in programs}
     tessellation = None
@@ -128,6 +138,7 @@ def _give_runtime_info(
         convert_depth_range=node.get("convert_depth_range", False).boolean(),
         point_size=_bounded(size, 0, MAX_EXTENT) if (size := node.optional("point_size")) else None,
         captures=captures,
+        primitive_list=primitive_list,
         clip_planes=(1 << len(draw.clip_planes)) - 1,
         window_positions=not node.get("viewport_transform", True).boolean(),
     )

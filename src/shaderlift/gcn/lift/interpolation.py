@@ -5,6 +5,7 @@ from typing import Final
 from mypy_extensions import i64
 
 from shaderlift.gcn.lift.machine import Lifters, Machine
+from shaderlift.ir import attributes as attr
 from shaderlift.ir import opcodes as op
 from shaderlift.ir import variables as v
 from shaderlift.ir.handles import NONE, Value
@@ -14,6 +15,7 @@ from shaderlift.ir.types import F32
 _PARAMETER: Final = 31
 _CONSTANT: Final = 1 << 5
 _FLAT: Final = 1 << 10
+_RAW: Final = _CONSTANT | _FLAT  # each vertex's own value, with nothing subtracted
 
 _FIRST_VERTEX: Final = 2  # the others are the second and third, less the first
 
@@ -27,8 +29,6 @@ def _control(m: Machine) -> i64:
     if name not in registers:
         m.program.assume("attribute n is parameter n")
     control: i64 = registers.get(name, number)
-    if control & _CONSTANT and control & _FLAT:
-        raise m.refusal("a host cannot read the values at a primitive's own vertices")
     return control
 
 
@@ -40,13 +40,14 @@ def _unvarying(m: Machine, control: i64) -> Value:
     """The attribute as a constant, or at the primitive's first vertex."""
     if control & _CONSTANT:
         return m.ir.number(F32, float(control >> (8 if m.instruction.attrchan == 3 else 9) & 1))
-    if m.program.interpolation.setdefault(control & _PARAMETER, "flat") != "flat":
-        raise m.refusal("a host cannot interpolate one parameter in different ways")
+    m.program.interpolation[control & _PARAMETER] = "flat"
     return m.ir.build(op.INPUT, F32, _slot(m, control))
 
 
 def _interpolate(m: Machine) -> None:
     control = _control(m)
+    if control & _RAW == _RAW:
+        raise m.refusal("an attribute that keeps its vertices' own values cannot be interpolated")
     if control & (_CONSTANT | _FLAT):
         m.set_dst(_unvarying(m, control))
     else:
@@ -54,14 +55,22 @@ def _interpolate(m: Machine) -> None:
         m.set_dst(m.ir.build(op.INTERPOLATE, F32, _slot(m, control), m.src0(F32), partial))
 
 
+def _at_vertex(m: Machine, control: i64, vertex: i64) -> Value:
+    return m.ir.build(op.INPUT, F32, _slot(m, control), m.ir.u32(vertex))
+
+
 def _move(m: Machine) -> None:
-    control = _control(m)
-    if m.instruction.vertex == _FIRST_VERTEX:
+    ir, control, vertex = m.ir, _control(m), m.instruction.vertex
+    if vertex > _FIRST_VERTEX:
+        raise m.refusal("a primitive has no such vertex")
+    if control & _RAW == _RAW:
+        m.set_dst(_at_vertex(m, control, (vertex + 1) % 3))
+    elif vertex == _FIRST_VERTEX:
         m.set_dst(_unvarying(m, control))
     elif control & (_CONSTANT | _FLAT):
         m.set_dst(m.ir.number(F32, 0.0))
     else:
-        raise m.refusal("a host cannot read the differences between a primitive's vertices")
+        m.set_dst(ir.fadd(_at_vertex(m, control, vertex + 1), ir.fneg(_at_vertex(m, control, 0)), attr.HOST))
 
 
 LIFTERS: Final[Lifters] = {"v_interp_p1_f32 v_interp_p2_f32": _interpolate, "v_interp_mov_f32": _move}
