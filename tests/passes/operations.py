@@ -115,7 +115,7 @@ def check(device, profile, column_types, rows, cases, *, flushing_host=False, ta
         )
     )
     names = [run.__name__ for run in PASSES]
-    start, end = names.index("lower_floats"), names.index("lower_int64") + 1
+    start, end = names.index("soften_doubles"), names.index("lower_int64") + 1
     passes = [
         *PASSES[:start],
         lambda program: _plant(program, column_types, cases),

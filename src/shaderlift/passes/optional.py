@@ -1,6 +1,7 @@
 """The doors to `features`. A feature that is off costs one test, and is never imported."""
 
 from shaderlift.ir.program import Program
+from shaderlift.ir.types import F64
 from shaderlift.model import RuntimeInfo, ShaderError
 
 
@@ -44,3 +45,10 @@ def fit_targets(program: Program) -> None:
         from shaderlift.passes.features.dual_source import keep_two_sources
 
         keep_two_sources(program)
+
+
+def soften_doubles(program: Program) -> None:
+    if program.fn.types >> F64 & 1 and not program.profile.float64:
+        from shaderlift.passes.features.no_doubles import remove_doubles
+
+        remove_doubles(program)

@@ -41,7 +41,7 @@ class SoftFloat:
         largest = ir.apply(op.UMAX, form.magnitude(ir, x), form.magnitude(ir, y))
         finite = ir.ult(ir.apply(op.UMAX, largest, form.magnitude(ir, z)), form.word(ir, form.infinity))
         special = ir.fadd(ir.fmul(self._kind(x), self._kind(y)), c)
-        return ir.select(finite, form.number(ir, self._finite_fma(x, y, z)), special)
+        return ir.select(finite, form.number(ir, self.finite_fma(x, y, z)), special)
 
     def _kind(self, bits: Value) -> Value:
         """Zero, infinity and NaN stay; all else becomes 1 or -1, with which the host cannot go wrong."""
@@ -53,7 +53,7 @@ class SoftFloat:
             ir, ir.select(ordinary, ir.or_(form.sign(ir, bits), form.word(ir, form.one)), bits)
         )
 
-    def _finite_fma(self, x: Value, y: Value, z: Value) -> Value:
+    def finite_fma(self, x: Value, y: Value, z: Value) -> Value:
         ir, form, pairs = self._ir, self._form, self._pairs
         x_significand, x_exponent = self._unpack(x, form.width - 2)
         y_significand, y_exponent = self._unpack(y, form.width - 2)
