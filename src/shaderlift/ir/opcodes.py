@@ -266,7 +266,7 @@ DEMOTE: Final[i64] = _row("demote", "-> void", WRITES | FRAGMENT)
 DEMOTE_UNLESS: Final[i64] = _row(
     "demote_unless", "bool -> void", WRITES | COVERAGE
 )  # until `settle_coverage`
-IS_HELPER: Final[i64] = _row("is_helper", "-> bool", READS | FRAGMENT)
+IS_HELPER: Final[i64] = _row("is_helper", "-> bool", READS | FRAGMENT | COVERAGE)
 KILL: Final[i64] = _row("kill", "-> void", WRITES)  # only as the last instruction before a return
 
 

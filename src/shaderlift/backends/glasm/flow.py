@@ -8,7 +8,6 @@ from shaderlift.backends.glasm.emitter import Emitter
 from shaderlift.backends.glasm.instructions import emit_instruction
 from shaderlift.backends.glasm.registers import LONG, PART, WHOLE
 from shaderlift.ir import syntax
-from shaderlift.ir.function import Function
 from shaderlift.ir.handles import Block, Value
 
 
@@ -24,7 +23,7 @@ def emit_statements(e: Emitter, statements: syntax.Syntax) -> None:
         elif kind == syntax.IF or kind == syntax.UNLESS:
             _if(e, fn.condition(blocks[index]), kind)
         elif kind == syntax.ELSE:
-            if kinds[index + 2] != syntax.END_IF or not _is_empty(fn, blocks[index + 1]):
+            if kinds[index + 2] != syntax.END_IF or not _is_empty(e, blocks[index + 1]):
                 e.emit("ELSE;")
         elif kind == syntax.END_IF:
             e.emit("ENDIF;")
@@ -53,8 +52,8 @@ def _if(e: Emitter, condition: Value, kind: i64) -> None:
     e.mark(start, condition)
 
 
-def _is_empty(fn: Function, block: Block) -> bool:
-    return not fn.first(block) and not fn.first_phi(fn.taken(block))
+def _is_empty(e: Emitter, block: Block) -> bool:
+    return not e.fn.first(block) and not len(_copies(e, block))
 
 
 def _block(e: Emitter, block: Block) -> None:
@@ -65,15 +64,23 @@ def _block(e: Emitter, block: Block) -> None:
         emit_instruction(e, value)
         e.mark(start, value)
         value = fn.next(value)
-    if not fn.first_phi(fn.taken(block)):
-        return
-    copies = phi_copies(fn, block)
-    # Only a back edge can read the phis that it writes.
-    if fn.position(fn.taken(block)) <= fn.position(block) and len(copies) > 2:
+    copies = _copies(e, block)
+    if len(copies) > 2:
         _copy_at_once(e, copies)
-        return
-    for at in range(0, len(copies), 2):
-        _copy(e, copies[at], copies[at + 1])
+    elif len(copies):
+        _copy(e, copies[0], copies[1])
+
+
+def _copies(e: Emitter, block: Block) -> vec[Value]:
+    """Those of `phi_copies` that move something."""
+    moving, places = vec[Value](), e.registers.places
+    if e.fn.first_phi(e.fn.taken(block)):
+        copies = phi_copies(e.fn, block)
+        for at in range(0, len(copies), 2):
+            phi, source = copies[at], copies[at + 1]
+            if places[phi] != places[source]:
+                moving = append(append(moving, phi), source)
+    return moving
 
 
 def _move_to(e: Emitter, place: i64) -> None:

@@ -39,7 +39,6 @@ _INPUTS: Final = {
     v.FRAG_COORD: "fragment.position%c",
     v.POINT_COORD: "fragment.pointcoord%c",
     v.SAMPLE: "fragment.sampleid.x",
-    v.SAMPLE_POSITION: "sample_positions[T.x]%c",
     v.SAMPLE_MASK: "fragment.samplemask.x",
     v.LOCAL_ID: "invocation.localid%c",
     v.LOCAL_INDEX: "invocation.localindex.x",
@@ -134,6 +133,9 @@ def emit_interface(e: Emitter, value: Value) -> None:
         _read_vertex(e, value, slot, False)
     elif v.variable_of(slot) == v.FRONT_FACING:
         e.emit("SGT.S %r, fragment.facing.x, 0;", value)
+    elif v.variable_of(slot) == v.SAMPLE_POSITION:
+        # Naming the sample makes the program run for each, at its position.
+        e.emit("MOV.U T.x, fragment.sampleid.x; FRC.F %r, fragment.position%c;", value)
     elif v.variable_of(slot) == v.HOST_LANE:
         e.require(options.THREAD_GROUP)
         e.emit("MOV.U %r, %t.threadid.x;", value, text=OWNERS[e.program.stage])
@@ -149,10 +151,7 @@ def _is_float(e: Emitter, variable: i64, output: bool) -> bool:
 
 def _read_input(e: Emitter, value: Value, slot: i64) -> None:
     variable = v.variable_of(slot)
-    if variable == v.SAMPLE_POSITION:
-        e.declare("PARAM sample_positions[] = {state.multisample.positions[0..31]};")
-        e.emit("MOV.U T.x, fragment.sampleid.x;")
-    elif variable == v.LAYER or variable == v.VIEWPORT:
+    if variable == v.LAYER or variable == v.VIEWPORT:
         e.require(options.FRAGMENT_ROUTING)
     if v.is_builtin(variable):
         name = _INPUTS[variable]

@@ -1,8 +1,9 @@
 """Gives each value a register, by linear scan (Poletto and Sarkar 1999) over the structured statements.
 
-A value lives from its definition to its last use, or to the end of a loop that uses it but does not
-define it. A phi lives from the first copy into it. A result never takes the register of one of its own
-operands, so an instruction's expansion may write it early.
+A value lives from its definition to its last use, or to the end of a loop that uses it but does not define
+it. A phi lives from the first copy into it, and is one value with those that `coalesce` joins to it. A
+result never takes the register of one of its own operands, so an instruction's expansion may write it
+early.
 
 A place is a register's number, shifted, with LONG if it has 64 bits, and the part of it that is meant.
 A constant has the place 0, since it is written out where it is used.
@@ -13,6 +14,8 @@ from typing import Final, final
 from librt.vecs import append, pop, vec
 from mypy_extensions import i64
 
+from shaderlift.backends.coalesce import INLINE, JOINED, coalesce
+from shaderlift.backends.outline import Outline
 from shaderlift.ir import opcodes as op
 from shaderlift.ir import syntax, types
 from shaderlift.ir.function import Function, zeros
@@ -38,12 +41,33 @@ def shares_register(fn: Function, value: Value) -> bool:
     return opcode == op.EXTRACT or opcode == op.FLUSH
 
 
+def _variables(fn: Function, statements: syntax.Syntax) -> vec[i64]:
+    roles = zeros(fn.size)
+    has_phis = False
+    for block in fn.order:
+        phi = fn.first_phi(block)
+        while phi:
+            has_phis = True
+            roles[phi] = JOINED
+            for index in range(fn.arg_count(phi)):
+                source = fn.arg(phi, index)
+                roles[source] = JOINED if fn.block_of(source) else 0
+            phi = fn.next(phi)
+    if not has_phis:
+        return roles
+    for value in fn.instructions():
+        if shares_register(fn, value):
+            roles[value] = INLINE
+    return coalesce(fn, Outline(fn, statements), roles, True)
+
+
 @final
 class _Lives:
     """When each value needs its register, in ticks: one for each instruction and statement."""
 
     def __init__(self, fn: Function, statements: syntax.Syntax) -> None:
         self._fn: Final = fn
+        self.variables: Final = _variables(fn, statements)
         self.now: i64 = 1
         self.born = vec[Value](capacity=fn.size)  # in order
         self.views = vec[Value]()
@@ -92,19 +116,22 @@ class _Lives:
             return
         edge = fn.predecessor_index(fn.taken(block), block)
         while phi:
-            if not self.births[phi]:
-                self._define(phi)
+            self._define(phi)
             self._use(phi)
             self._use(fn.arg(phi, edge))
             phi = fn.next(phi)
 
     def _owner(self, value: Value) -> Value:
         birth = self.births[value]
-        return Value(-birth) if birth < 0 else value
+        return Value(-birth if birth < 0 else self.variables[value] or value)
 
     def _define(self, value: Value) -> None:
-        self.births[value] = self.now
-        self.born = append(self.born, value)
+        owner = self._owner(value)
+        if self.births[owner]:
+            self._use(owner)
+        else:
+            self.births[owner] = self.now
+            self.born = append(self.born, owner)
 
     def _use(self, used: Value) -> None:
         value = self._owner(used)
@@ -162,6 +189,10 @@ class Registers:
         if self.words.held() or self.longs.held():
             raise AssertionError("registers are still held at the end of the program")
 
+        for member in range(fn.size):
+            variable = lives.variables[member]
+            if variable:
+                self.places[member] = self.places[variable]
         for view in lives.views:
             place = self.places[fn.arg(view, 0)]
             if place & PART == WHOLE and fn.opcode(view) == op.EXTRACT:

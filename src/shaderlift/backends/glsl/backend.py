@@ -5,7 +5,6 @@ from typing import Final
 from librt.strings import StringWriter
 
 from shaderlift.backends.binding_numbers import BindingNumbers
-from shaderlift.backends.glsl.coalesce import coalesce
 from shaderlift.backends.glsl.expressions import Expressions
 from shaderlift.backends.glsl.flow import Flow
 from shaderlift.backends.glsl.gather_outputs import gather_outputs
@@ -13,9 +12,9 @@ from shaderlift.backends.glsl.images import declare_images
 from shaderlift.backends.glsl.interface import declare_interface
 from shaderlift.backends.glsl.memory import Banks, Memory
 from shaderlift.backends.glsl.names import Names
-from shaderlift.backends.glsl.outline import Outline
 from shaderlift.backends.glsl.plan import Plan
 from shaderlift.backends.glsl.unit import Unit
+from shaderlift.backends.outline import Outline
 from shaderlift.ir import types
 from shaderlift.ir.program import Program
 
@@ -29,7 +28,7 @@ def emit_glsl(program: Program, numbers: BindingNumbers) -> str:
     banks, memory = Banks(unit), Memory(unit)
     outline = Outline(program.fn, program.statements())
     plan = Plan(program, outline, banks)
-    names = Names(unit, plan, coalesce(program.fn, outline, plan))
+    names = Names(unit, plan, plan.share_variables())
     Flow(unit, outline, plan, names, Expressions(unit, plan, names, banks, memory)).write()
 
     if plan.used_types >> types.U64 & 1:

@@ -10,11 +10,12 @@ from typing import Final, final
 from librt.vecs import vec
 from mypy_extensions import i64
 
+from shaderlift.backends.coalesce import INLINE, JOINED, coalesce
 from shaderlift.backends.glsl import interface, shadow_levels
 from shaderlift.backends.glsl.forms import SIGNED_RESULTS
 from shaderlift.backends.glsl.memory import Banks
-from shaderlift.backends.glsl.outline import Outline
 from shaderlift.backends.glsl.typenames import FLOAT, KIND, SINT, UINT, default_type, kind_named, with_kind
+from shaderlift.backends.outline import Outline
 from shaderlift.ir import attributes as attr
 from shaderlift.ir import opcodes as op
 from shaderlift.ir import types
@@ -24,11 +25,9 @@ from shaderlift.ir.handles import Value
 from shaderlift.ir.known_bits import column_of
 from shaderlift.ir.program import Program
 
-# Facts about a value.
-_USED: Final = 1
-_SHARED: Final = 2  # used again, or in another block
-_JOINED: Final = 4  # a phi, or the source of one
-_INLINE: Final = 8
+# Facts about a value, besides JOINED and INLINE.
+_USED: Final = 4
+_SHARED: Final = 8  # used again, or in another block
 _MOVABLE: Final = 16  # its user may inline it
 _PRECISE: Final = 32  # its expression holds arithmetic that must not be fused or reordered
 
@@ -68,19 +67,33 @@ class Plan:
         self.last_places: Final = zeros(size)  # of the last block that mentions it
         self.statement_counts: Final = zeros(program.fn.block_count())
         self.used_types: i64 = 0  # a bit for each of the IR's
-        self.has_phis = False
+        self._has_phis = False
 
         self._count_uses()
         self._decide()
 
+    def share_variables(self) -> vec[i64]:
+        """What `coalesce` gives. A variable is then mentioned wherever any of its values is."""
+        fn, last_places = self._fn, self.last_places
+        if not self._has_phis:
+            return zeros(fn.size)
+        variables = coalesce(fn, self._outline, self._facts, False)
+        for value in range(fn.size):
+            variable = variables[value]
+            if variable:
+                block = fn.block_of(Value(value))
+                last = max(last_places[value], self._outline.places[block])
+                last_places[variable] = max(last_places[variable], last)
+        return variables
+
     def is_inline(self, value: Value) -> bool:
-        return self._facts[value] & _INLINE != 0
+        return self._facts[value] & INLINE != 0
 
     def is_used(self, value: Value) -> bool:
         return self._facts[value] & _USED != 0
 
     def is_joined(self, value: Value) -> bool:
-        return self._facts[value] & (_JOINED | _INLINE) == _JOINED
+        return self._facts[value] & (JOINED | INLINE) == JOINED
 
     def is_precise(self, value: Value) -> bool:
         """Of the value's variable, which may also hold others if it is joined."""
@@ -138,14 +151,14 @@ class Plan:
 
     def _count_sources(self, phi: Value) -> None:
         fn = self._fn
-        self.has_phis = True
-        self._facts[phi] |= _JOINED
+        self._has_phis = True
+        self._facts[phi] |= JOINED
         predecessors = fn.predecessors(fn.block_of(phi))
         for index in range(len(predecessors)):
             source, predecessor = fn.arg(phi, index), predecessors[index]
             place = self._outline.places[predecessor]
             self._use(source, place, True)
-            self._facts[source] |= _JOINED
+            self._facts[source] |= JOINED
             self.last_places[phi] = max(self.last_places[phi], place)
 
     def _use(self, value: Value, place: i64, shared: bool) -> None:
@@ -155,7 +168,7 @@ class Plan:
         if place > self.last_places[value]:
             self.last_places[value] = place
         if self.is_literal(value):
-            self._facts[value] |= _INLINE
+            self._facts[value] |= INLINE
             self.types[value] = default_type(self._fn.type(value))
 
     # Expressions, from the first to the last.
@@ -168,7 +181,7 @@ class Plan:
                 self.statement_counts[block] += 1 - self._build(value)
                 value = fn.next(value)
             if fn.not_taken(block) and self._may_inline(fn.condition(block), False, False):
-                self._facts[fn.condition(block)] |= _INLINE
+                self._facts[fn.condition(block)] |= INLINE
                 self.statement_counts[block] -= 1
 
     def _build(self, value: Value) -> i64:
@@ -192,11 +205,11 @@ class Plan:
             if not arg or self.is_literal(arg):
                 continue
             of_literals = False
-            if facts[arg] & _INLINE:
+            if facts[arg] & INLINE:
                 weight += self._weights[arg]
             elif weight + self._weights[arg] <= MAX_WEIGHT:
                 if self._may_inline(arg, precise, lazy and index > 0):
-                    facts[arg] |= _INLINE
+                    facts[arg] |= INLINE
                     own |= facts[arg] & _PRECISE
                     epoch |= self._epochs[arg]
                     weight += self._weights[arg]
@@ -205,15 +218,15 @@ class Plan:
         if flags & op.WRITES or (has_effects and self._is_pinned(value)):
             self._epoch += 1
         elif of_literals and (opcode == op.LOAD_CONSTANT or opcode == op.INPUT or opcode == op.VECTOR):
-            own |= _INLINE
+            own |= INLINE
         elif own & (_USED | _SHARED) == _USED:
             own |= _MOVABLE
-        elif traits & _FREE and own & (_USED | _JOINED) == _USED and weight <= _MAX_REPEATED_WEIGHT:
-            own |= _INLINE
+        elif traits & _FREE and own & (_USED | JOINED) == _USED and weight <= _MAX_REPEATED_WEIGHT:
+            own |= INLINE
         facts[value], self._weights[value], self._epochs[value] = own, weight, epoch
         self.types[value] = with_kind(default_type(type), SINT) if traits & _SIGNED else self._type(value)
         self.used_types |= 1 << type
-        return saved + 1 if own & _INLINE else saved
+        return saved + 1 if own & INLINE else saved
 
     def _may_inline(self, value: Value, precise: bool, conditional: bool) -> bool:
         facts, epoch = self._facts[value], self._epochs[value]

@@ -8,10 +8,10 @@ from mypy_extensions import i64
 from shaderlift.backends.copies import SPARE, in_sequence, phi_copies
 from shaderlift.backends.glsl.expressions import Expressions
 from shaderlift.backends.glsl.names import Names
-from shaderlift.backends.glsl.outline import Outline
 from shaderlift.backends.glsl.plan import Plan
 from shaderlift.backends.glsl.typenames import KIND
 from shaderlift.backends.glsl.unit import Unit
+from shaderlift.backends.outline import Outline
 from shaderlift.ir import opcodes as op
 from shaderlift.ir import types
 from shaderlift.ir.handles import NONE, Block, Value

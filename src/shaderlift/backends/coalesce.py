@@ -11,8 +11,7 @@ from typing import Final, final
 from librt.vecs import append, vec
 from mypy_extensions import i64
 
-from shaderlift.backends.glsl.outline import Outline
-from shaderlift.backends.glsl.plan import Plan
+from shaderlift.backends.outline import Outline
 from shaderlift.ir import opcodes as op
 from shaderlift.ir.function import Function, zeros
 from shaderlift.ir.handles import NONE, Block, Value
@@ -23,17 +22,26 @@ _MAX_SOURCES: Final = 6
 _MAX_USES: Final = 24
 
 
-def coalesce(fn: Function, outline: Outline, plan: Plan) -> vec[i64]:
-    """For each joined value, the first value that its variable held; 0 for all others."""
-    return _Coalescer(fn, outline, plan).run() if plan.has_phis else zeros(fn.size)
+# The roles that a back end gives to values. It may use the higher bits for itself.
+JOINED: Final = 1  # a phi, or the source of one
+INLINE: Final = 2  # has no variable: its operands are read wherever it is used
+
+
+def coalesce(fn: Function, outline: Outline, roles: vec[i64], writes_early: bool) -> vec[i64]:
+    """For each joined value, the first value that its variable held; 0 for all others.
+
+    With `writes_early`, no result shares the variable of one of its own operands.
+    """
+    return _Coalescer(fn, outline, roles, writes_early).run()
 
 
 @final
 class _Coalescer:
-    def __init__(self, fn: Function, outline: Outline, plan: Plan) -> None:
+    def __init__(self, fn: Function, outline: Outline, roles: vec[i64], writes_early: bool) -> None:
         self._fn: Final = fn
         self._outline: Final = outline
-        self._plan: Final = plan
+        self._roles: Final = roles
+        self._reading_lag: Final[i64] = 1 if writes_early else 0
         self._mirrored: Final = outline.mirrored()
         # A time is a block's place in the high half, and a statement's number in the low half.
         self._times: Final = zeros(fn.size)  # of definitions
@@ -49,18 +57,18 @@ class _Coalescer:
     def run(self) -> vec[i64]:
         for block in self._fn.order:
             self._note_block(block)
-        last_places = self._plan.last_places
         for value in self._joined:
             variable = self._choose(value) or value
             self._variables[value] = variable
             self._earlier_holders[value] = self._holders[variable]
             self._holders[variable] = value
-            last = max(last_places[value], self._times[value] >> 32)
-            last_places[variable] = max(last_places[variable], last)
         return self._variables
 
+    def _role(self, value: Value) -> i64:
+        return self._roles[value] & (JOINED | INLINE)
+
     def _note_block(self, block: Block) -> None:
-        fn, plan = self._fn, self._plan
+        fn = self._fn
         time = self._outline.places[block] << 32
         value = fn.first_phi(block)
         while value:
@@ -68,19 +76,19 @@ class _Coalescer:
             value = fn.next(value)
         value = fn.first(block)
         while value:
-            if not plan.is_inline(value):
-                time += 1
-                self._note_operands(value, time)
-                if plan.is_joined(value):
+            if not self._role(value) & INLINE:
+                time += 2
+                self._note_operands(value, time + self._reading_lag)
+                if self._role(value) == JOINED:
                     self._note_definition(value, time)
             value = fn.next(value)
         if fn.not_taken(block):
-            self._note_use(fn.condition(block), time + 1)
+            self._note_use(fn.condition(block), time + 2)
         phi = fn.first_phi(fn.taken(block))
         index = fn.predecessor_index(fn.taken(block), block) if phi else i64(0)
         while phi:
             source = fn.arg(phi, index)
-            self._note_use(source, time + 1)
+            self._note_use(source, time + 2)
             if source != phi:
                 self._fed_phis[source] = phi
             phi = fn.next(phi)
@@ -94,9 +102,9 @@ class _Coalescer:
             self._note_use(self._fn.arg(value, index), time)
 
     def _note_use(self, value: Value, time: i64) -> None:
-        if self._plan.is_inline(value):
+        if self._role(value) & INLINE:
             self._note_operands(value, time)
-        elif self._plan.is_joined(value):
+        elif self._role(value) == JOINED:
             link = self._latest_use[value]
             self._latest_use[value] = len(self._uses)
             self._uses = append(append(self._uses, time), link)
