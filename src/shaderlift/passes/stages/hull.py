@@ -45,8 +45,8 @@ def recover_hull(program: Program) -> None:
 
     end = _single_exit(fn)
     program.output_vertices = invocations
-    # The outputs of a passthrough shader are its inputs. One that has no use for LDS can have no others.
-    if layout.outputs_start == 0 if layout else invocations == 1:
+    # A shader that has no use for LDS can have no outputs but its inputs.
+    if layout.is_passthrough() if layout else invocations == 1:
         program.output_vertices = max(points, invocations)
         if invocations < points:
             _skip_in_others(program, invocations, end)
@@ -105,7 +105,7 @@ class _Patch:
         self._cycles: Final = Cycles(fn)
         self._reaches: Final = reaches
         self._inputs: Final = layout.inputs(points)
-        self._outputs: Final = layout.outputs() if layout.outputs_start else Region(v.GENERIC, 0, 0)
+        self._outputs: Final = Region(v.GENERIC, 0, 0) if layout.is_passthrough() else layout.outputs()
         self._constants: Final = layout.constants()
         self._stored: Final = {one: self._stored_by(one) for one in reaches if fn.opcode(one) == op.STORE}
         self._writers: Final[dict[int, set[int]]] = {}  # the invocations, by slot
@@ -126,13 +126,15 @@ class _Patch:
 
     def _stored_by(self, store: Value) -> list[Column]:
         reach, outputs = self._reaches[store], self._outputs
+        check_reach(self._program, store, reach.values(), [self._inputs, outputs, self._constants])
         owners: dict[int, set[int]] = {}
         for invocation, span in reach.items():
             own = outputs._replace(base=outputs.address(invocation, 0), vertices=1)
-            if not own.columns([span]) and not self._constants.columns([span]):
+            if own.columns([span]) or self._constants.columns([span]):
+                check_reach(self._program, store, [span], [own, self._constants])
+            elif outputs.columns([span]) or self._inputs.columns([span]):
                 reason = "a host's invocation can write only its own output point and the patch's constants"
                 raise self._program.error(store, reason)
-            check_reach(self._program, store, [span], [own, self._constants])
             for _, word in own.hits(span):
                 owners.setdefault(word, set()).add(invocation)
         points = [Column(outputs, word, frozenset(owners[word])) for word in sorted(owners)]

@@ -40,6 +40,10 @@ class Layout(NamedTuple):
             and self.constants_start >= self.outputs_start + self.patches * self.outputs_size
         )
 
+    def is_passthrough(self) -> bool:
+        """Whether the inputs are the outputs."""
+        return self.outputs_start == 0 and self.input_stride != 0
+
     def inputs(self, points: int) -> Region:
         return Region(v.GENERIC, 0, self.input_stride // 4, points, self.input_stride)
 

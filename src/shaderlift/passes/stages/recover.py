@@ -64,7 +64,7 @@ def _words_in_lds(program: Program) -> int:
     addresses = [program.fn.arg(store, 0) for store in _in_lds(program, op.STORE)]
     code = Slice(program.fn, addresses)
     first, second = (Spans(code, {(op.RING_PLACE, 0): vertex}) for vertex in range(2))
-    strides = {second.of(address).low - first.of(address).low for address in addresses}
+    strides = {second.of(one).low - first.of(one).low for one in addresses if first.of(one).low >= 0}
     return max((stride // 4 for stride in strides if 0 < stride < 4 * MAX_WORDS), default=MAX_WORDS)
 
 

@@ -18,7 +18,7 @@ from shaderlift.ir.types import F32, U32
 from shaderlift.passes.stages.spans import Span
 
 MAX_WORDS: Final = 4 * v.LOCATIONS
-IN_BOUNDS: Final = "computed addresses in rings and LDS stay within the invocation's own share"
+_IN_BOUNDS: Final = "computed addresses in rings and LDS stay within the invocation's own share"
 _RECIPROCAL_BITS: Final = 23  # exact for 32 vertices of up to 512 bytes
 
 
@@ -105,9 +105,8 @@ def targets(ir: Builder, address: Value, columns: Sequence[Column]) -> list[tupl
 
 def check_reach(program: Program, access: Value, spans: Iterable[Span], regions: Sequence[Region]) -> None:
     """Refuses an access that is sure to miss the regions, and notes it if one may."""
-    for span in set(spans):
-        hits = sum(1 for region in regions for _ in region.hits(span))
-        if not hits:
-            raise program.error(access, "this address lies outside the invocation's vertices")
-        if hits < span.size():
-            program.assume(IN_BOUNDS)
+    hits = {span: sum(1 for region in regions for _ in region.hits(span)) for span in set(spans)}
+    if hits and not any(hits.values()):
+        raise program.error(access, "this address lies outside the invocation's vertices")
+    if any(count < span.size() for span, count in hits.items()):
+        program.assume(_IN_BOUNDS)
