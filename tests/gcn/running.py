@@ -23,11 +23,12 @@ def buffer_descriptor(address, size):
     return [address & 0xFFFF_FFFF, address >> 32, size, RAW_BUFFER]
 
 
-def compute_job(body, inputs, *, user_data=(), buffers=None, textures=None, after="", **shader):
+def compute_job(body, inputs, *, user_data=(), buffers=None, textures=None, after="", gds=None, **shader):
     """Each thread starts with one row of `inputs` in v0 to v3, which `FINISH` stores again.
 
     s[0:3] and s[4:7] describe the input and the output, v62 is the thread's offset in them, and v63 its
-    number. `user_data` follows from s8. `after` is code behind the end, such as a function.
+    number. `user_data` follows from s8. `after` is code behind the end, such as a function. `gds` becomes the
+    buffer "share".
     """
     data = b"".join(words(*row).ljust(16, b"\0") for row in inputs)
     user_data = [*buffer_descriptor(DATA, len(data)), *buffer_descriptor(OUT, len(data)), *user_data]
@@ -39,8 +40,12 @@ def compute_job(body, inputs, *, user_data=(), buffers=None, textures=None, afte
         "registers": {"COMPUTE_PGM_RSRC2": len(user_data) << 1},
     } | shader
     memory = {"data": {"data": data, "address": DATA}, "out": {"data": bytes(len(data)), "address": OUT}}
+    share = {} if gds is None else {"gds": "share"}
+    if gds is not None:
+        memory["share"] = {"data": gds}
     return load_job(
         {
+            **share,
             "version": 1,
             "name": "test",
             "arch": "gcn",

@@ -341,8 +341,8 @@ def test_append_counts_the_active_lanes_once(device):
     assert compute(device, body, [[0]] * 4, **LDS)[1:] == [[12, 15, 12, 0]] * 3
 
 
-@pytest.mark.parametrize("line", ["ds_add_u32 v0, v1 gds", "ds_gws_barrier v0 gds", "ds_append v0 gds"])
-def test_gds_is_refused_by_name(line):
+@pytest.mark.parametrize("line", ["ds_gws_barrier v0 gds", "ds_ordered_count v0, v1 gds"])
+def test_ordering_through_gds_is_refused_by_name(line):
     shader = shaderlift.Shader(arch="gcn", stage="compute", code=assemble(f"{line}\ns_endpgm"))
     with pytest.raises(shaderlift.ShaderError, match="GDS") as refusal:
         shaderlift.compile(shader)

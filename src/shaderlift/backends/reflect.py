@@ -9,12 +9,12 @@ from shaderlift import model
 from shaderlift.backends.binding_numbers import BindingNumbers
 from shaderlift.ir import attributes as attr
 from shaderlift.ir import variables as v
-from shaderlift.ir.program import ADDRESS_TABLE, FIRST_TABLE, PARAMETER_BANK, Program
+from shaderlift.ir.program import ADDRESS_TABLE, FIRST_TABLE, GDS, PARAMETER_BANK, Program
 
 
 def reflect(program: Program, numbers: BindingNumbers) -> model.Reflection:
     usage = program.usage
-    tables = [numbers.buffers[i] for i, buffer in enumerate(program.buffers) if buffer.bank == ADDRESS_TABLE]
+    special = {buffer.bank: numbers.buffers[i] for i, buffer in enumerate(program.buffers) if buffer.bank < 0}
     outputs = usage.outputs[:]
     for variable in program.passthrough or ():
         outputs[variable] = usage.inputs[variable]
@@ -30,7 +30,8 @@ def reflect(program: Program, numbers: BindingNumbers) -> model.Reflection:
         images=_images(program, numbers),
         parameters=_parameters(program),
         parameter_binding=numbers.banks[PARAMETER_BANK] if usage.bank_sizes[PARAMETER_BANK] else None,
-        address_table_binding=tables[0] if tables else None,
+        address_table_binding=special.get(ADDRESS_TABLE),
+        gds_binding=special.get(GDS),
         inputs=_varyings(program, usage.inputs, False),
         outputs=_varyings(program, outputs, True),
         capture_outputs=tuple((v.variable_of(slot), v.component_of(slot)) for slot in program.captures),
@@ -51,8 +52,10 @@ def reflect(program: Program, numbers: BindingNumbers) -> model.Reflection:
 
 
 def _parameters(program: Program) -> tuple[model.Parameter, ...]:
-    """The address table is not among the reflection's storage buffers."""
-    listed = [index for index, buffer in enumerate(program.buffers) if buffer.bank != ADDRESS_TABLE]
+    """The address table and GDS are not among the reflection's storage buffers."""
+    listed = [
+        index for index, buffer in enumerate(program.buffers) if buffer.bank not in (ADDRESS_TABLE, GDS)
+    ]
     return tuple(
         model.Parameter(cast(Any, kind), listed.index(index) if kind == "buffer_start" else index)
         for kind, index in program.parameters
@@ -90,7 +93,7 @@ def _storage_buffers(program: Program, numbers: BindingNumbers) -> tuple[model.S
             descriptor=buffer.has_descriptor and is_gcn,
         )
         for index, buffer in enumerate(program.buffers)
-        if buffer.bank != ADDRESS_TABLE
+        if buffer.bank not in (ADDRESS_TABLE, GDS)
     )
 
 

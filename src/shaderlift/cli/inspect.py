@@ -98,6 +98,8 @@ def _bindings(reflection: Reflection) -> Iterator[tuple[int, str]]:
         yield reflection.parameter_binding, "parameter block"
     if reflection.address_table_binding is not None:
         yield reflection.address_table_binding, "address table"
+    if reflection.gds_binding is not None:
+        yield reflection.gds_binding, "global data share"
 
 
 def _handle(kind: str, resource: Texture | Image) -> str:

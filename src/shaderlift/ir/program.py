@@ -18,6 +18,7 @@ from shaderlift.model.names import Arch, Carried, Dialect, Interpolation, Number
 PARAMETER_BANK: Final = 31
 FIRST_TABLE: Final = 32  # banks from here on are `Program.tables`, until `bind_tables`
 ADDRESS_TABLE: Final = -1
+GDS: Final = -2  # GCN's global data share
 BANK_BYTES: Final = 0x10000
 MAX_PATCH_VERTICES: Final = 32
 PATCH_LOCATIONS: Final = 30  # that every host has for per-patch and per-vertex variables together
@@ -35,7 +36,7 @@ COPIED_PRIMITIVES: Final[dict[str, tuple[str, tuple[int, ...]]]] = {
 
 
 class Buffer(NamedTuple):
-    """Guest memory, by the place of its address in the constant banks; or the ADDRESS_TABLE."""
+    """Guest memory, by the place of its address in the constant banks; or the ADDRESS_TABLE or GDS."""
 
     bank: int
     offset: int

@@ -46,6 +46,7 @@ NUMBER_FORMATS: dict[int, NumberFormat] = {
 _SELECTORS = "01??rgba"
 _IMAGE_TYPES: tuple[TextureType, ...] = ("1d", "2d", "3d", "cube", "1d_array", "2d_array", "2d", "2d_array")
 _FIRST_IMAGE_TYPE, _FIRST_MULTISAMPLE_TYPE = 8, 14
+_FMASK_FORMATS = range(0x2C, 0x39)
 _CHANNELS = {1: "r", 2: "rg", 4: "rgba"}
 _SUFFIXES = {"unorm": "", "snorm": "s", "uint": "u", "sint": "i", "float": "f"}
 _PACKED_FORMATS = {(9, "unorm"): "rgb10a2", (9, "uint"): "rgb10a2u", (6, "float"): "rg11b10f"}
@@ -117,6 +118,11 @@ class ImageDescriptor(NamedTuple):
     def number_type(self) -> NumberType:
         number = NUMBER_FORMATS.get(self.number_format)
         return "uint" if number == "uint" else "sint" if number == "sint" else "float"
+
+    @property
+    def is_fmask(self) -> bool:
+        """Whether it tells in which fragment a multisampled image keeps each of its samples."""
+        return self.data_format in _FMASK_FORMATS
 
     @property
     def format(self) -> str | None:

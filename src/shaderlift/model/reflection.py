@@ -156,6 +156,8 @@ class Reflection:
     It is made of 16-byte rows. The first holds the number of ranges in its first word. Each range then
     has one, in ascending order: the guest address of its start, and the device address of its start.
     """
+    gds_binding: int | None = None
+    """A storage buffer of 64 KiB that holds GCN's global data share, for all shaders and launches alike."""
     inputs: tuple[Varying, ...] = ()
     outputs: tuple[Varying, ...] = ()
     capture_outputs: tuple[tuple[int, int], ...] = ()

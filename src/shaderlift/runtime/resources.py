@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from shaderlift.containers.job import Job
-from shaderlift.model import ConstantBuffer, Image, Parameter, Reflection, StorageBuffer, Texture
+from shaderlift.model import ConstantBuffer, Image, Parameter, Reflection, ShaderError, StorageBuffer, Texture
 from shaderlift.model.gcn_descriptors import POINTER_MASK, buffer_descriptor
 from shaderlift.model.names import Stage
 from shaderlift.runtime.memory import ROW, GuestMemory, Region, round_up
@@ -81,6 +81,11 @@ def resolve(job: Job, reflections: Sequence[Reflection]) -> Resources:
             resources.uniforms.append(
                 Uniforms(stage, reflection.parameter_binding, _padded(block, len(block)))
             )
+        if reflection.gds_binding is not None:
+            if job.gds is None:
+                raise ShaderError("the shader uses the global data share (GDS), but the job has no key 'gds'")
+            share, _ = resources.memory.buffer(job.gds)
+            resources.ranges.append(Range(stage, reflection.gds_binding, share, 0, len(share.data)))
         if reflection.address_table_binding is not None:
             resources.address_tables.append((stage, reflection.address_table_binding))
     return resources

@@ -19,7 +19,7 @@ from shaderlift.containers.job.gcn_shaders import read_gcn_programs
 from shaderlift.containers.job.memory import check_disjoint, read_buffer, read_texture
 from shaderlift.containers.job.node import Node
 from shaderlift.containers.job.shaders import Program, read_program
-from shaderlift.containers.job.state import Dispatch, Draw, Job
+from shaderlift.containers.job.state import Buffer, Dispatch, Draw, Job
 from shaderlift.model import Shader, ShaderError, Snapshot, TextureInfo
 from shaderlift.model.names import Arch
 
@@ -77,7 +77,9 @@ def read_job(document: object, file: str | None) -> Job:
     # A later version may have other keys, so its number is the better complaint.
     if (version := root.optional("version")) and version.integer() != VERSION:
         version.fail(f"only version {VERSION} can be read, not {version.integer()}")
-    root.keys("version", "name", "arch", "shaders", "buffers", "textures", "dispatch", "draw", *_IGNORED)
+    root.keys(
+        "version", "name", "arch", "shaders", "buffers", "textures", "gds", "dispatch", "draw", *_IGNORED
+    )
     root.get("version")
     name = _read_name(root)
     arch: Arch = root.get("arch").choice(get_args(Arch))
@@ -116,6 +118,7 @@ def read_job(document: object, file: str | None) -> Job:
         module_data=module_data,
         textures=textures,
         launch=launch,
+        gds=_read_gds(gds, arch, buffers) if (gds := root.optional("gds")) else None,
     )
     _check_addresses(job, programs[0].windows)
     _check_result_names(job)
@@ -127,6 +130,13 @@ def _read_name(root: Node) -> str:
     if not _NAME.fullmatch(name.text()):
         name.fail("a job's name is a folder's: up to 200 letters, digits, '_', '-' and '.', not only dots")
     return name.text()
+
+
+def _read_gds(node: Node, arch: Arch, buffers: Mapping[str, Buffer]) -> str:
+    name = node.choice(buffers, "buffer")
+    if arch != "gcn" or buffers[name].address is not None:
+        node.fail("the global data share is GCN's, and its buffer has no address")
+    return name
 
 
 def _banks(program: Program) -> Mapping[int, bytes]:

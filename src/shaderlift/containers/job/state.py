@@ -121,3 +121,5 @@ class Job:
     """Memory that a shader's container or its launch brings, by guest address. It is no result."""
     textures: Mapping[str, TextureData]
     launch: Dispatch | Draw
+    gds: str | None = None
+    """The buffer that holds GCN's global data share."""

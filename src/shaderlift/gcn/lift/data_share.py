@@ -1,4 +1,4 @@
-"""The local data share (LDS), which is the group's shared memory."""
+"""The data shares. The local one (LDS) is the group's shared memory, and the global one (GDS) a buffer."""
 
 from typing import Final
 
@@ -11,9 +11,9 @@ from shaderlift.gcn.lift.moves import first_lane
 from shaderlift.ir import attributes as attr
 from shaderlift.ir import opcodes as op
 from shaderlift.ir.handles import NONE, Value
-from shaderlift.ir.types import U32, U64
+from shaderlift.ir.program import GDS, Buffer
+from shaderlift.ir.types import U32, U64, VOID
 
-_WORD: Final[i64] = attr.SHARED | attr.size_field(4)
 _OFFSET_IN_ADDRESS: Final = 0x8000  # in the offset of an instruction with both operands in memory
 
 # By the word after "ds_", and where it matters the letter of the type.
@@ -41,16 +41,26 @@ _OPERATIONS: Final[dict[str, int]] = {
 }
 
 
-def refuse_gds(m: Machine) -> None:
-    if m.instruction.gds:
-        raise m.refusal("the global data share (GDS) is not supported")
-
-
 def _address(m: Machine, offset: i64) -> Value:
-    refuse_gds(m)
-    m.program.assume("LDS addresses lie within the group's share, and below the limit in M0")
-    base = m.ir.mask(m.read(o.M0), 0xFFFF) if m.instruction.vaddr == o.ABSENT else m.read(m.instruction.vaddr)
-    return m.ir.iadd(base, m.ir.u32(offset))
+    i = m.instruction
+    if i.vaddr != o.ABSENT:
+        return m.ir.iadd(m.read(i.vaddr), m.ir.u32(offset))
+    return m.ir.iadd(m.ir.mask(m.read(o.M0), 0 if i.gds else 0xFFFF), m.ir.u32(offset))
+
+
+def _access(
+    m: Machine, opcode: i64, type: i64, imm: i64, address: Value, value: Value = NONE, other: Value = NONE
+) -> Value:
+    if m.instruction.gds:
+        m.program.assume("GDS addresses lie below the size in M0")
+        imm |= (
+            attr.BUFFER | attr.COHERENT | m.program.buffer_index(Buffer(GDS, 0, False)) << attr.RESOURCE_SHIFT
+        )
+        address = m.ir.iadd(m.ir.field(m.read(o.M0), 16, 16), address)
+    else:
+        m.program.assume("LDS addresses lie within the group's share, and below the limit in M0")
+        imm |= attr.SHARED
+    return m.ir.build(opcode, type, imm, address, NONE, value, other)
 
 
 def _two_addresses(m: Machine, words: i64) -> tuple[Value, Value]:
@@ -60,7 +70,7 @@ def _two_addresses(m: Machine, words: i64) -> tuple[Value, Value]:
 
 
 def _word(m: Machine, address: Value, number: i64) -> Value:
-    return m.ir.build(op.LOAD, U32, _WORD, m.ir.iadd(address, m.ir.u32(4 * number)))
+    return _access(m, op.LOAD, U32, attr.size_field(4), m.ir.iadd(address, m.ir.u32(4 * number)))
 
 
 def _load_words(m: Machine, address: Value, register: i64, words: i64) -> None:
@@ -70,7 +80,8 @@ def _load_words(m: Machine, address: Value, register: i64, words: i64) -> None:
 
 def _store_words(m: Machine, address: Value, register: i64, words: i64) -> None:
     for word in range(words):
-        m.ir.effect(op.STORE, _WORD, m.ir.iadd(address, m.ir.u32(4 * word)), NONE, m.read(register + word))
+        at = m.ir.iadd(address, m.ir.u32(4 * word))
+        _access(m, op.STORE, VOID, attr.size_field(4), at, m.read(register + word))
 
 
 def _read(m: Machine) -> None:
@@ -79,7 +90,7 @@ def _read(m: Machine) -> None:
     if type.bits >= 32:
         _load_words(m, address, i.dst, type.words)
     else:
-        part = ir.build(op.LOAD, U32, attr.SHARED | attr.size_field(type.bits >> 3), address)
+        part = _access(m, op.LOAD, U32, attr.size_field(type.bits >> 3), address)
         m.set_dst(ir.field(part, 0, type.bits, True) if type.is_signed else part)
 
 
@@ -89,7 +100,7 @@ def _write(m: Machine) -> None:
     if type.bits >= 32:
         _store_words(m, address, i.data0, type.words)
     else:
-        m.ir.effect(op.STORE, attr.SHARED | attr.size_field(type.bits >> 3), address, NONE, m.read(i.data0))
+        _access(m, op.STORE, VOID, attr.size_field(type.bits >> 3), address, m.read(i.data0))
 
 
 def _read_two(m: Machine) -> None:
@@ -108,8 +119,8 @@ def _write_two(m: Machine) -> None:
 
 def _atomic(m: Machine, operation: i64, address: Value, value: Value, other: Value = NONE) -> Value:
     type = m.fn.type(value)
-    imm = attr.SHARED | attr.size_field(8 if type == U64 else 4) | operation
-    return m.ir.build(op.ATOMIC, type, imm, address, NONE, value, other)
+    imm = attr.size_field(8 if type == U64 else 4) | operation
+    return _access(m, op.ATOMIC, type, imm, address, value, other)
 
 
 def _type(m: Machine) -> i64:
@@ -195,7 +206,7 @@ LIFTERS: Final[Lifters] = {
 }
 
 REFUSED: Final[dict[str, str]] = {
-    row.mnemonic: "it works on the global data share (GDS)"
+    row.mnemonic: "it orders waves through the global data share (GDS)"
     for row in ROWS
     if row.mnemonic.startswith(("ds_gws_", "ds_ordered_"))
 }

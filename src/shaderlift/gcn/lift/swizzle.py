@@ -4,7 +4,6 @@ from typing import Final
 
 from mypy_extensions import i64
 
-from shaderlift.gcn.lift.data_share import refuse_gds
 from shaderlift.gcn.lift.machine import Lifters, Machine
 from shaderlift.ir import attributes as attr
 from shaderlift.ir import opcodes as op
@@ -34,7 +33,8 @@ def _source_lane(ir: Builder, pattern: i64) -> Value:
 
 def _swizzle(m: Machine) -> None:
     """An inactive lane supplies 0."""
-    refuse_gds(m)
+    if m.instruction.gds:
+        raise m.refusal("the global data share (GDS) does not swizzle")
     ir = m.ir
     offered = ir.select(m.active(), m.read(m.instruction.vaddr), ir.u32(0))
     m.set_dst(ir.build(op.SHUFFLE, U32, 0, offered, _source_lane(ir, m.instruction.offset)))

@@ -104,6 +104,8 @@ class _ImageAccess:
         results: list[Value] = []
         if self._descriptor.type is None:
             pass  # A null descriptor gives zeros, and drops stores.
+        elif self._descriptor.is_fmask:
+            results = self._fragment_numbers()
         elif purpose <= attr.TO_FIND_LEVEL:
             results = self._filtered(sampler)
         elif purpose == attr.TO_MEASURE:
@@ -150,6 +152,13 @@ class _ImageAccess:
 
     def _texel_position(self, shape: i64) -> Value:
         return vector(self._ir, self._take(attr.dimensions(shape) + (1 if attr.is_array(shape) else 0), U32))
+
+    def _fragment_numbers(self) -> list[Value]:
+        """Four bits for each sample. A host's image is never compressed, so sample n is in fragment n."""
+        if self._imm & attr.PURPOSE != attr.TO_FETCH:
+            raise self._refusal("an FMASK can only be loaded from")
+        ir = self._ir
+        return swizzled(ir, [ir.u32(0x7654_3210), ir.u32(0xFEDC_BA98)], self._fields, True)
 
     def _fetched(self) -> list[Value]:
         ir, shape, multisample = self._ir, self._flat_shape(), self._descriptor.multisample
