@@ -40,6 +40,8 @@ COLD = [
     "maxwell/isa/listing.py",
     "maxwell/isa/numerals.py",
     "maxwell/isa/schedule.py",
+    "maxwell/header_writer.py",
+    "*/survey.py",
     "maxwell/*assembl*",
     "maxwell/*syntax*",
     "gcn/isa/table/*",

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from shaderlift.api import compile
 from shaderlift.assembly import assemble, disassemble
-from shaderlift.containers import load
+from shaderlift.loading import load
 from shaderlift.model import (
     Abi,
     AlphaTest,

@@ -63,3 +63,14 @@ def gcn_job(shader=None, **changes):
     shaders = [{"code": END, "stage": "compute"} | (shader or {})]
     dispatch = {"grid": [1, 1, 1], "block": [1, 1, 1]}
     return {"version": 1, "name": "job", "arch": "gcn", "shaders": shaders, "dispatch": dispatch} | changes
+
+
+def sb(code, kind, registers, *, threads=(0, 0, 0), slots=(), semantics=b""):
+    """A whole `.sb` file, of the trailer's stage `kind`. `registers` follow RSRC1; a slot is (type, SGPR)."""
+    stage = struct.pack(f"<{len(registers) + 1}I", RSRC1, *registers).ljust(
+        {0: 0x2C, 1: 0x18, 4: 0x18}[kind], b"\0"
+    )
+    tables = b"".join(struct.pack("<BxBx", *slot) for slot in slots) + semantics
+    tables += bytes(-len(tables) % 4)
+    block = struct.pack("<4I", len(slots) << 24, 0, 16 + len(stage) + len(tables), 0) + stage + tables
+    return struct.pack("<24x3H6x4s12x", *threads, b"Shdr") + block + orbis(code, kind)

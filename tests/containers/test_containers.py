@@ -16,7 +16,7 @@ from containers.files import (
     program,
 )
 
-from shaderlift.containers import load
+from shaderlift import load
 from shaderlift.model import ShaderError, Tessellation
 
 TABLE = b"constant" * 2
@@ -81,9 +81,9 @@ def test_raw_code_tells_its_stage(stage, tmp_path):
     ("data", "complaint"),
     [
         (b"", "empty"),
-        (b"#version 450\nvoid main() {}\n    ", "not a cubin"),
-        (bytes(256), "not a cubin"),
-        (random.Random(0).randbytes(4096), "not a cubin"),
+        (b"#version 450\nvoid main() {}\n    ", "not a known kind"),
+        (bytes(256), "not a known kind"),
+        (random.Random(0).randbytes(4096), "not a known kind"),
         (CODE[:-3], "truncated"),
         (module()[:-1], "truncated"),
         (dksh(("vertex", b"", []))[:-1], "truncated"),

@@ -3,7 +3,7 @@ import struct
 import pytest
 from containers.files import CODE, as_text, attribute, compute_job, cubin, dksh, draw_job, program
 
-from shaderlift.containers import load
+from shaderlift import load
 from shaderlift.containers.job import load_job
 from shaderlift.model import AlphaTest, Capture, ShaderError, Tessellation, TextureInfo
 

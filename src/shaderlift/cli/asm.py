@@ -13,6 +13,7 @@ from shaderlift.assembly import programs_of, split_programs
 from shaderlift.cli.files import write
 from shaderlift.cli.report import Report, plain
 from shaderlift.containers.files import reading
+from shaderlift.containers.raw import HEADER_BYTES
 from shaderlift.model import ShaderError
 from shaderlift.model.names import Arch
 
@@ -60,6 +61,8 @@ def _patched(original: Path, programs: list[bytes]) -> bytes:
             if len(code.rstrip(b"\0")) > len(old):
                 raise ShaderError(f"{name} has room for {len(old)} bytes, and the new code has {len(code)}")
             new = code[: len(old)].ljust(len(old), b"\0")
+            if old not in data and new[:HEADER_BYTES] == old[:HEADER_BYTES]:
+                old, new = old[HEADER_BYTES:], new[HEADER_BYTES:]  # the file has no header: it was inferred
             if new != old and (data.count(old) != 1 or changes.setdefault(old, new) != new):
                 raise ShaderError(f"the code of {name} has no place of its own in this file")
         for old, new in changes.items():

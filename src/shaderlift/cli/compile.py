@@ -13,13 +13,16 @@ import typer
 from shaderlift.cli.corpus import Corpus, Step
 from shaderlift.cli.inputs import find_inputs
 from shaderlift.cli.options import (
+    AssumeOption,
     CacheOption,
     DialectOption,
     FloatModeOption,
     Inputs,
     LoopLimitOption,
     ProfileOption,
+    StageOption,
     StoragePointersOption,
+    assumed,
     open_cache,
 )
 from shaderlift.cli.output_folder import Names, write_together
@@ -40,6 +43,8 @@ def compile_command(
     storage_pointers: StoragePointersOption = False,
     float_mode: FloatModeOption = "fast",
     profile: ProfileOption = "desktop",
+    stage: StageOption = None,
+    assume: AssumeOption = None,
     debug_info: Annotated[
         bool, typer.Option("--debug-info", help="Name guest addresses in the code.")
     ] = False,
@@ -59,13 +64,14 @@ def compile_command(
         "debug_info": debug_info,
         "profile": replace(Profile.preset(profile), float_mode=float_mode, storage_pointers=storage_pointers),
     }
+    given = assumed(assume, stage)
     summary = Summary()
     found = find_inputs(inputs, summary, out=out)
     if cache:
         found = [source for source in found if not source.path.match("shaderlift-*.sqlite*")]
     names = Names(out, target, found)
     with ExitStack() as stack:
-        corpus = Corpus(found, Translator(options, stack.enter_context(open_cache(cache))))
+        corpus = Corpus(found, Translator(options, stack.enter_context(open_cache(cache)), given))
         shows_bar = corpus.is_large and sys.stderr.isatty()
         advance = stack.enter_context(progress_bar(corpus.weight)) if shows_bar else None
         lists_paths = not as_json and not (shows_bar and sys.stdout.isatty())

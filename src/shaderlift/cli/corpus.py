@@ -43,6 +43,8 @@ class _Task(NamedTuple):
     source: Input
     weight: float
     shader: Shader | None = None
+    damage: tuple[Failure, ...] = ()
+    """Of a large file: the entries that could not be read."""
 
 
 class Corpus:
@@ -71,11 +73,14 @@ class Corpus:
     def _tasks(self) -> Iterator[_Task]:
         for source, size in self._sizes.items():
             shaders: list[Shader] = []
+            errors: list[ShaderError] = []
             if size > _LARGE:
                 with suppress(Exception):  # whoever gets the whole file meets it again, and reports it
-                    shaders = [] if is_job(source.path) else self._translator.load(source.path)
+                    shaders = [] if is_job(source.path) else self._translator.load(source.path, errors.append)
             if shaders:
-                yield from (_Task(source, size / len(shaders), shader) for shader in shaders)
+                weight, damage = size / len(shaders), tuple(Failure.of(each, source.path) for each in errors)
+                yield _Task(source, weight, shaders[0], damage)
+                yield from (_Task(source, weight, shader) for shader in shaders[1:])
             else:
                 yield _Task(source, size)
 
@@ -88,9 +93,15 @@ def _size(source: Input) -> int:
 
 def _do(translator: Translator, task: _Task) -> Step:
     path = task.source.path
-    results: list[Product | Failure] = []
+    results: list[Product | Failure] = [*task.damage]
+
+    def damaged(error: ShaderError) -> None:
+        results.append(Failure.of(error, path))
+
     try:
-        for shader, output in [translator.shader(task.shader)] if task.shader else translator.file(path):
+        for shader, output in (
+            [translator.shader(task.shader)] if task.shader else translator.file(path, damaged)
+        ):
             if isinstance(output, Exception):
                 results.append(Failure.of(output, path, shader))
             else:

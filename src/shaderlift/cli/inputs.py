@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shaderlift.cli.report import Report, describe, plain
+from shaderlift.containers.companions import is_companion
 
 
 class Input(NamedTuple):
@@ -19,7 +20,10 @@ class Input(NamedTuple):
 def find_inputs(
     paths: Sequence[Path], report: Report, *, out: Path | None = None, suffix: str = ""
 ) -> list[Input]:
-    """Each file once. Within folders, that leaves out hidden files, `out`, and other suffixes."""
+    """Each file once, but none that is read with another.
+
+    Within folders, that also leaves out hidden files, `out`, and other suffixes.
+    """
     found: dict[str, Input] = {}
     for path in paths:
         if not os.path.isdir(path):
@@ -30,7 +34,9 @@ def find_inputs(
             report.fail(plain(f"{path}: the folder has no {suffix or 'input'} files"))
         for file in files:
             found.setdefault(os.path.realpath(file), Input(file, file.relative_to(path)))
-    return list(found.values())
+    every = {source.path for source in found.values()}
+    wanted = [source for source in found.values() if not is_companion(source.path, every)]
+    return wanted or list(found.values())
 
 
 def _walk(top: Path, out: Path | None, report: Report) -> Iterator[Path]:

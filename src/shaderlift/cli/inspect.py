@@ -11,7 +11,7 @@ import typer
 import shaderlift
 from shaderlift.assembly import programs_of
 from shaderlift.cli.inputs import find_inputs
-from shaderlift.cli.options import Inputs, ProfileOption
+from shaderlift.cli.options import AssumeOption, Inputs, ProfileOption, StageOption, assumed
 from shaderlift.cli.report import Report, describe, plain
 from shaderlift.cli.translator import Translator
 from shaderlift.model import Image, Profile, Reflection, Shader, Texture, Varying
@@ -20,28 +20,34 @@ from shaderlift.model import Image, Profile, Reflection, Shader, Texture, Varyin
 def disasm_command(
     inputs: Inputs,
     bare: Annotated[bool, typer.Option("--bare", help="No header or scheduling, as nvdisasm.")] = False,
+    stage: StageOption = None,
+    assume: AssumeOption = None,
 ) -> None:
     """Print each shader as a listing that `asm` reads back."""
-    report = Report()
+    report, given = Report(), assumed(assume, stage)
     for path, _ in find_inputs(inputs, report):
         with report.attempt(path):
-            for shader in shaderlift.load(path):
+            for shader in shaderlift.load(path, assume=given, on_error=report.damaged):
                 for program in programs_of(shader):
                     with report.attempt(path):
                         print(f"// {_title(path, program)}\n{shaderlift.disassemble(program, bare=bare)}")
     report.finish()
 
 
-def info_command(inputs: Inputs, profile: ProfileOption = "desktop") -> None:
+def info_command(
+    inputs: Inputs, profile: ProfileOption = "desktop", stage: StageOption = None, assume: AssumeOption = None
+) -> None:
     """Print what each shader binds, reads, writes, needs and assumes."""
     report = Report()
+    translator = Translator({"profile": Profile.preset(profile)}, assume=assumed(assume, stage))
     for path, _ in find_inputs(inputs, report):
         with report.attempt(path):
-            for shader, output in Translator({"profile": Profile.preset(profile)}).file(path):
+            for shader, output in translator.file(path, report.damaged):
                 print(_title(path, shader))
                 rows = list(_shader_rows(shader))
                 if isinstance(output, Exception):
                     report.fail(describe(output, path))
+                    rows += [("assumes", assumption) for assumption in shader.assumptions]
                 else:
                     rows += _reflection_rows(output.reflection)
                 for label, text in rows:
@@ -63,6 +69,7 @@ def _shader_rows(shader: Shader) -> Iterator[tuple[str, str]]:
             yield "shared memory", "specialisation constant 3" if shared is None else f"{shared} bytes"
     if shader.local_bytes:
         yield "local memory", f"{shader.local_bytes} bytes"
+    yield from (("name", f"{place} is {name!r}") for place, name in shader.names.items())
 
 
 def _reflection_rows(reflection: Reflection) -> Iterator[tuple[str, str]]:

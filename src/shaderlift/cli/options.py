@@ -11,15 +11,16 @@ from typing import Annotated, Literal
 import typer
 
 import shaderlift
-from shaderlift.cli.report import warn
-from shaderlift.model.names import Dialect, FloatMode
+from shaderlift.cli.report import plain, warn
+from shaderlift.model import ShaderError
+from shaderlift.model.names import Dialect, FloatMode, Stage
 
 Preset = Literal["desktop", "nvidia", "lavapipe", "minimal"]
 
 Inputs = Annotated[
     list[Path],
     typer.Argument(
-        metavar="INPUT...", readable=False, help="Cubins, DKSH files, raw code, jobs, or folders of them."
+        metavar="INPUT...", readable=False, help="Shader files, dumps, caches, jobs, or folders of them."
     ),
 ]
 FloatModeOption = Annotated[
@@ -37,10 +38,28 @@ StoragePointersOption = Annotated[
     bool, typer.Option("--storage-pointers", help="GLASM reaches storage buffers through pointers.")
 ]
 ProfileOption = Annotated[Preset, typer.Option("--profile", help="What the host can do.")]
+StageOption = Annotated[Stage | None, typer.Option("--stage", help="Of code whose file does not say.")]
+AssumeOption = Annotated[
+    list[str] | None,
+    typer.Option("--assume", metavar="KEY=VALUE", help="State that a file lacks, as `info` lists it."),
+]
 CacheOption = Annotated[
     Path | None,
     typer.Option("--cache", metavar="DIR", help="Keep translations in this folder, and reuse them."),
 ]
+
+
+def assumed(pairs: list[str] | None, stage: Stage | None) -> dict[str, str]:
+    """For `shaderlift.load`. A mistake is a usage error, not a failure of every input."""
+    given = {key: value for key, _, value in (pair.partition("=") for pair in pairs or ())}
+    if given:
+        from shaderlift.loading.overrides import Overrides
+
+        try:
+            Overrides(given)
+        except ShaderError as error:
+            raise typer.BadParameter(plain(error.message), param_hint="--assume") from None
+    return given | ({"stage": stage} if stage else {})
 
 
 @contextmanager

@@ -43,6 +43,9 @@ class Report:
         self.failures += 1
         print(f"error: {message}", file=sys.stderr)
 
+    def damaged(self, error: ShaderError) -> None:
+        self.fail(describe(error, None))
+
     @contextmanager
     def attempt(self, path: Path | None = None) -> Iterator[None]:
         """Reports any error in the block, and carries on after it."""

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import shaderlift
 from shaderlift.containers.job import is_job, load_job
-from shaderlift.model import Shader
+from shaderlift.model import Shader, ShaderError
 from shaderlift.runtime.pipeline import Compiled, compile_pipeline, with_generated_stage
 
 if TYPE_CHECKING:
     from shaderlift.cache import Cache
 
 Outcome = tuple[Shader, Compiled | Exception]
+OnError = Callable[[ShaderError], object]
+"""Takes each damaged entry of an archive."""
 
 
 @dataclass(frozen=True)
@@ -25,14 +27,15 @@ class Translator:
     options: Mapping[str, Any]
     """Those of `shaderlift.compile`."""
     cache: Cache | None = None
+    assume: Mapping[str, str] | None = None
 
-    def load(self, path: Path) -> list[Shader]:
-        return shaderlift.load(path)
+    def load(self, path: Path, on_error: OnError) -> list[Shader]:
+        return shaderlift.load(path, assume=self.assume, on_error=on_error)
 
-    def file(self, path: Path) -> list[Outcome]:
+    def file(self, path: Path, on_error: OnError) -> list[Outcome]:
         """A job's shaders compile as one pipeline. If that fails, each is tried alone."""
         if not is_job(path):
-            return [self.shader(shader) for shader in self.load(path)]
+            return [self.shader(shader) for shader in self.load(path, on_error)]
         job = load_job(path)
         try:
             outputs = compile_pipeline(job, cache=self.cache, **self.options)

@@ -1,47 +1,58 @@
-"""File formats: bytes in, `Shader`s out. Nothing here decodes an instruction.
+"""File formats: bytes in, shaders out. Nothing here decodes an instruction.
 
 Each reader is imported when a file needs it, which keeps `import shaderlift` cheap.
 """
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections.abc import Callable, Iterable
+from importlib import import_module
 
-from shaderlift.containers.files import Source, format_of, reading
-from shaderlift.model import Shader
+from shaderlift.containers.bare import Found
+from shaderlift.containers.files import format_of
+from shaderlift.containers.origin import Origin
 
-__all__ = ["load"]
+Reader = Callable[[bytes, Origin], Iterable[Found]]
+
+NVN_BYTECODE, NVN_CONTROL = bytes.fromhex("78563412"), bytes.fromhex("34127698")
+FATBIN = bytes.fromhex("50ed55ba")
+
+# An offset, what lies there, and the module whose `unpack` reads such a file.
+_SIGNATURES = (
+    (0, b"DKSH", "dksh"),
+    (0, b"BNSH", "bnsh"),
+    (0, b"FSHA", "bfsha"),
+    (0, b"yuzucach", "yuzu_cache"),
+    (0, b"TOCG", "ryujinx_cache"),
+    (0, FATBIN, "fatbin"),
+    (0, NVN_BYTECODE, "nvn"),
+    (0, NVN_CONTROL, "nvn"),
+    (8, NVN_BYTECODE, "nvn_bundles"),
+    (16, NVN_CONTROL, "nvn_bundles"),
+)
+_MODULES = {"cubin": "cubin", "elf": "amdgpu", "orbis": "orbis", "job": "job.reader", "raw": "dumps"}
+_NOT_TEXT = frozenset(range(1, 32)) - frozenset(b"\t\n\f\r")
 
 
-def load(source: Source) -> list[Shader]:
-    """The shaders in a container, in raw Maxwell code or in a job. The content tells which it is."""
-    with reading(source) as (data, file):
-        return [replace(shader, file=file) for shader in _unpack(data, file)]
+def unpack(data: bytes, origin: Origin) -> Iterable[Found]:
+    """The content tells which format a file has."""
+    reader: Reader = import_module(f"{__name__}.{_module_for(data)}").unpack
+    return reader(data, origin)
 
 
-def _unpack(data: bytes, file: str | None) -> list[Shader]:
-    match format_of(data):
-        case "cubin":
-            from shaderlift.containers.cubin import read_cubin
+def _module_for(data: bytes) -> str:
+    for offset, signature, module in _SIGNATURES:
+        if data.startswith(signature, offset):
+            return module
+    format = format_of(data)
+    if format in ("raw", "orbis") and _is_text(data[:4096]):
+        return "hex_text"
+    return _MODULES[format]
 
-            return [kernel.shader for kernel in read_cubin(data)]
-        case "dksh":
-            from shaderlift.containers.dksh import read_dksh
 
-            return read_dksh(data)
-        case "elf":
-            from shaderlift.containers.amdgpu import read_amdgpu
-
-            return [kernel.shader for kernel in read_amdgpu(data)]
-        case "orbis":
-            from shaderlift.containers.orbis import read_orbis
-
-            return [read_orbis(data)]
-        case "job":
-            from shaderlift.containers.job.reader import decode, read_job
-
-            return list(read_job(decode(data), file).shaders)
-        case "raw":
-            from shaderlift.containers.raw import read_raw
-
-            return [read_raw(data)]
+def _is_text(start: bytes) -> bool:
+    """In any Unicode encoding. Machine code has control characters within its first few words."""
+    if start.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return True
+    plain = sum(0x20 <= byte < 0x7F for byte in start)
+    return 2 * plain > len(start) - start.count(0) and _NOT_TEXT.isdisjoint(start)

@@ -10,10 +10,12 @@ from typing import Any, NamedTuple
 import msgpack
 
 from shaderlift.containers.elf import Elf, read_elf
-from shaderlift.containers.files import MAX_BYTES, part
+from shaderlift.containers.files import part
 from shaderlift.containers.gcn_registers import with_lds_bytes
+from shaderlift.containers.origin import Origin
 from shaderlift.containers.raw import GCN_CODE_ADDRESS
 from shaderlift.model import Abi, Shader, ShaderError, Snapshot, Source
+from shaderlift.model.limits import MAX_BYTES, MAX_LOCAL_BYTES
 from shaderlift.model.shader import USER_SGPR_WORDS
 
 _GFX7 = range(0x22, 0x27)
@@ -23,7 +25,6 @@ _METADATA_NOTE = (b"AMDGPU\0", 32)
 _DESCRIPTOR = struct.Struct("<2I8xq24x2IH6x")
 _ABSOLUTE_64, _RELATIVE_64 = 3, 13
 _QUEUE_APERTURES = 0x40, 0x44
-_MAX_LOCAL_BYTES = 1 << 24
 _MAX_ARGUMENT_BYTES = 1 << 16
 
 
@@ -39,6 +40,10 @@ class Kernel(NamedTuple):
     """Those that the launch fills in, by kind."""
     argument_bytes: int
     pointer_bytes: int = 8
+
+
+def unpack(data: bytes, origin: Origin) -> list[Shader]:
+    return [kernel.shader for kernel in read_amdgpu(data)]
 
 
 def read_amdgpu(data: bytes, address: int = GCN_CODE_ADDRESS) -> list[Kernel]:
@@ -105,7 +110,7 @@ def _kernel(elf: Elf, entry: Mapping[str, Any], image: bytes, address: int) -> K
     start = place + code_offset - text.address
     if start not in range(0, len(text.data), 4):
         raise ShaderError(f"the entry point of {name!r} lies outside the code")
-    if local_bytes > _MAX_LOCAL_BYTES:
+    if local_bytes > MAX_LOCAL_BYTES:
         raise ShaderError(f"the kernel {name!r} declares {local_bytes} bytes of local memory")
 
     state = Snapshot(memory={address: image})

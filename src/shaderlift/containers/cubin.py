@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from shaderlift.containers.elf import Elf, Section, read_elf
-from shaderlift.containers.files import MAX_BYTES, part
+from shaderlift.containers.files import part
+from shaderlift.containers.origin import Origin
 from shaderlift.containers.raw import check_code
-from shaderlift.model import Abi, Shader, ShaderError, Snapshot
+from shaderlift.model import Abi, Shader, ShaderError, Snapshot, Source
+from shaderlift.model.limits import MAX_BYTES
+
+MAXWELL = (50, 52, 53)
 
 # Offsets in bank 0.
 _ABI = Abi(shared_window=(0, 0x100), local_window=(4, 0x104))
@@ -59,12 +63,25 @@ class Kernel(NamedTuple):
         return bytes(bank)
 
 
-def read_cubin(data: bytes) -> list[Kernel]:
+def unpack(data: bytes, origin: Origin) -> Iterable[Shader]:
+    """Also takes a host's program or library with a fatbin in it."""
     elf = read_elf(data)
+    if elf.machine != "EM_CUDA" and ".nv_fatbin" in elf.sections:
+        from shaderlift.containers import fatbin
+
+        return fatbin.unpack(elf.sections[".nv_fatbin"].data, origin)
+    return [kernel.shader for kernel in _kernels(elf, False)]
+
+
+def read_cubin(data: bytes, *, may_be_empty: bool = False) -> list[Kernel]:
+    return _kernels(read_elf(data), may_be_empty)
+
+
+def _kernels(elf: Elf, may_be_empty: bool) -> list[Kernel]:
     if elf.machine != "EM_CUDA":
         raise ShaderError(f"this ELF file is not a cubin: its machine is {elf.machine}")
     architecture = (elf.flags if elf.abi_version < 8 else elf.flags >> 8) & 0xFF
-    if architecture not in (50, 52, 53):
+    if architecture not in MAXWELL:
         raise ShaderError(f"the cubin is for sm_{architecture}; Maxwell is sm_50, sm_52 and sm_53")
 
     placed = _place_module_data(elf)
@@ -75,7 +92,7 @@ def read_cubin(data: bytes) -> list[Kernel]:
     kernels = [
         _kernel(elf, name, memory, addresses) for name in names if f".nv.constant0.{name}" in elf.sections
     ]
-    if not kernels:
+    if not kernels and not may_be_empty:
         raise ShaderError("the cubin has no kernel")
     return kernels
 
@@ -116,8 +133,15 @@ def _kernel(elf: Elf, name: str, memory: Mapping[int, bytes], addresses: Mapping
         shared_bytes=None if maybe_dynamic else static_bytes,
         static_shared_bytes=static_bytes,
         local_bytes=_stack_bytes(elf, name, text),
+        names=_texture_names(elf, name),
     )
     return Kernel(shader, state, _parameters(elf, name), elf.pointer_bytes)
+
+
+def _texture_names(elf: Elf, kernel: str) -> dict[str, str]:
+    """The driver writes the handle of each texture and surface reference into bank 0."""
+    bank = elf.sections[f".nv.constant0.{kernel}"].number
+    return {str(Source(0, each.offset)): each.symbol.name for each in elf.relocations if each.section == bank}
 
 
 def _place_module_data(elf: Elf) -> dict[int, Section]:

@@ -7,9 +7,12 @@ from bisect import bisect_right
 from dataclasses import replace
 from typing import Literal
 
-from shaderlift.containers.files import part
-from shaderlift.containers.raw import check_code
-from shaderlift.model import Abi, RuntimeInfo, Shader, ShaderError, Tessellation
+from shaderlift.containers.files import fields, part
+from shaderlift.containers.origin import Origin
+from shaderlift.containers.raw import check_code, compute_launch
+from shaderlift.model import RuntimeInfo, Shader, ShaderError, Tessellation
+from shaderlift.model.drivers import layout_of
+from shaderlift.model.limits import MAX_UNPACKED_BYTES, check_limit
 from shaderlift.model.names import Stage
 
 _HEADER = struct.Struct("<4x5I")
@@ -17,16 +20,7 @@ _PROGRAM = struct.Struct("<2I4x2I4x40s")
 _MAX_PROGRAMS = 4096
 _CONSTANT_BANK = 1
 
-# In the file's numbering, each with the offset in bank 0 of its handles. Its storage descriptors follow.
-_STAGES: tuple[tuple[Stage, int], ...] = (
-    ("vertex", 0x10),
-    ("fragment", 0x690),
-    ("geometry", 0x4F0),
-    ("tess_control", 0x1B0),
-    ("tess_eval", 0x350),
-    ("compute", 0xA0),
-)
-_HANDLE_BYTES = 0xA0
+_STAGES: tuple[Stage, ...] = ("vertex", "fragment", "geometry", "tess_control", "tess_eval", "compute")
 _DOMAINS: tuple[Literal["isolines", "triangles", "quads"], ...] = ("isolines", "triangles", "quads")
 _SPACINGS: tuple[Literal["equal", "fractional_odd", "fractional_even"], ...] = (
     "equal",
@@ -36,15 +30,31 @@ _SPACINGS: tuple[Literal["equal", "fractional_odd", "fractional_even"], ...] = (
 _POINTS, _CLOCKWISE_TRIANGLES = 0, 3
 
 
-def read_dksh(data: bytes) -> list[Shader]:
-    """One program is named "main"; several are "program0" and so on."""
+def unpack(data: bytes, origin: Origin) -> list[Shader]:
+    (control_size,) = fields("<8xI", data, 0, "the DKSH header")
+    if len(data) > control_size:
+        return read_dksh(data)
+    section = origin.code()
+    if section is None:
+        raise ShaderError("the file is truncated, or only a DKSH control section with no code beside it")
+    return read_dksh(data, section)
+
+
+def read_dksh(data: bytes, apart: bytes | None = None) -> list[Shader]:
+    """One program is named "main"; several are "program0" and so on.
+
+    Where the code section is stored `apart`, the control section may lack its padding.
+    """
     _, control_size, code_size, table_offset, count = _HEADER.unpack(
         part(data, 0, _HEADER.size, "the DKSH header")
     )
     if not 1 <= count <= _MAX_PROGRAMS:
         raise ShaderError(f"the DKSH header declares {count} programs; expected 1 to {_MAX_PROGRAMS}")
-    control = part(data, 0, control_size, "the control section")
-    section = part(data, control_size, code_size, "the code section")
+    if apart is None:
+        control = part(data, 0, control_size, "the control section")
+        section = part(data, control_size, code_size, "the code section")
+    else:
+        control, section = data, part(apart, 0, code_size, "the code section")
     table = part(control, table_offset, count * _PROGRAM.size, "the program table")
     programs = list(_PROGRAM.iter_unpack(table))
 
@@ -52,25 +62,26 @@ def read_dksh(data: bytes) -> list[Shader]:
     starts = {entry for _, entry, *_ in programs} | {offset for _, _, offset, size, _ in programs if size}
     boundaries = sorted(starts | {code_size})
 
-    shaders = []
+    shaders, unpacked = [], 0
     for index, (kind, entry, constants_offset, constants_size, details) in enumerate(programs):
         if kind >= len(_STAGES):
             raise ShaderError(f"program {index} has the unknown stage {kind}")
         if entry >= code_size:
             raise ShaderError(f"the entry point of program {index} lies outside the code section")
-        stage, handles = _STAGES[kind]
+        stage = _STAGES[kind]
         code = section[entry : boundaries[bisect_right(boundaries, entry)]]
         check_code(code, stage)
+        unpacked += len(code) + min(constants_size, code_size)
+        check_limit(unpacked, MAX_UNPACKED_BYTES, "the file unpacks to {} bytes or more")
         constants = {}
         if constants_size:
             constants[_CONSTANT_BANK] = part(section, constants_offset, constants_size, "the constant data")
-        descriptors = handles + _HANDLE_BYTES
         shader = Shader(
             arch="maxwell",
             stage=stage,
             code=code,
             name="main" if count == 1 else f"program{index}",
-            abi=Abi(storage_descriptors=range(descriptors, descriptors + 16 * 16, 16)),
+            abi=layout_of("deko3d", stage).abi(),
             constants=constants,
         )
         shaders.append(_with_details(shader, details))
@@ -82,9 +93,7 @@ def _with_details(shader: Shader, details: bytes) -> Shader:
     match shader.stage:
         case "compute":
             x, y, z, shared_bytes, local_bytes = struct.unpack_from("<5I", details)
-            if not 1 <= x * y * z <= 1024:
-                raise ShaderError(f"the block size {x} x {y} x {z} is not 1 to 1024 threads")
-            return replace(shader, group_size=(x, y, z), shared_bytes=shared_bytes, local_bytes=local_bytes)
+            return compute_launch(shader, (x, y, z), shared_bytes, local_bytes)
         case "fragment":
             return replace(shader, runtime=RuntimeInfo(early_tests=bool(details[1])))
         case "tess_eval":

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import os
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Literal
+from typing import Any, Literal
 
 from shaderlift.model import ShaderError
+from shaderlift.model.limits import MAX_BYTES
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview
 
-MAX_BYTES = 1 << 30
-"""Of one file, buffer or texture."""
+UNKNOWN_FORMAT = "this is not a known kind of file: neither a container nor a complete Maxwell or GCN program"
 
 ORBIS_MAGIC = b"OrbShdr"
 ORBIS_START = bytes.fromhex("ff03ebbe")
@@ -60,8 +61,13 @@ def format_of(data: bytes) -> Literal["cubin", "dksh", "elf", "job", "orbis", "r
 
 def part(data: bytes, offset: int, size: int, what: str) -> bytes:
     """A slice that must lie within the file."""
-    if offset + size > len(data):
+    if offset < 0 or offset + size > len(data):
         raise ShaderError(
             f"the file is truncated or damaged: {what} ends at byte {offset + size}, past {len(data)}"
         )
     return data[offset : offset + size]
+
+
+def fields(layout: str, data: bytes, offset: int, what: str) -> tuple[Any, ...]:
+    """A structure that must lie within the file."""
+    return struct.unpack(layout, part(data, offset, struct.calcsize(layout), what))

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import struct
+from dataclasses import replace
 
+from shaderlift.containers.files import UNKNOWN_FORMAT
 from shaderlift.model import Shader, ShaderError, Snapshot
+from shaderlift.model.limits import MAX_CODE_BYTES, MAX_LOCAL_BYTES, MAX_SHARED_BYTES
 from shaderlift.model.names import Stage
 
 HEADER_BYTES = 0x50
@@ -38,6 +41,7 @@ def read_raw(code: bytes, stage: Stage | None = None) -> Shader:
 def read_raw_gcn(code: bytes, stage: Stage, address: int) -> Shader:
     if not code:
         raise ShaderError("there is no code: it is empty")
+    check_size(len(code))
     if len(code) % 4:
         raise ShaderError(f"the code is truncated: {len(code)} bytes are not whole 32-bit words")
     return Shader(
@@ -51,36 +55,60 @@ def read_raw_gcn(code: bytes, stage: Stage, address: int) -> Shader:
 
 
 def check_code(code: bytes, stage: Stage) -> None:
+    check_size(len(code))
     if len(code) % 8:
         raise ShaderError(f"the code is truncated: {len(code)} bytes are not whole 64-bit words")
     if stage == "compute":
         return
     if len(code) <= HEADER_BYTES:
         raise ShaderError(f"the code is truncated: {stage} code follows a header of {HEADER_BYTES} bytes")
-    declared = _header_stage(code)
+    declared = _declared_stage(code)
     if declared is None:
         raise ShaderError(f"the {stage} code does not start with a program header")
     if declared != stage:
         raise ShaderError(f"the program header is that of a {declared} shader, not a {stage} shader")
 
 
-def _recognise(code: bytes) -> Stage:
-    stage = _header_stage(code)
-    if stage and code[0] >> 5 | (code[1] & 3) << 3 == _HEADER_VERSION and _is_code(code[HEADER_BYTES:]):
+def check_size(size: int) -> None:
+    if size > MAX_CODE_BYTES:
+        raise ShaderError(f"the code has {size} bytes, past the limit of {MAX_CODE_BYTES}")
+
+
+def compute_launch(
+    shader: Shader, group: tuple[int, int, int], shared_bytes: int, local_bytes: int
+) -> Shader:
+    x, y, z = group
+    if not 1 <= x * y * z <= 1024:
+        raise ShaderError(f"the block size {x} x {y} x {z} is not 1 to 1024 threads")
+    if shared_bytes > MAX_SHARED_BYTES or local_bytes > MAX_LOCAL_BYTES:
+        raise ShaderError(
+            f"{shared_bytes} bytes of shared and {local_bytes} of local memory are past the limit"
+        )
+    return replace(shader, group_size=group, shared_bytes=shared_bytes, local_bytes=local_bytes)
+
+
+def header_stage(code: bytes) -> Stage | None:
+    """None unless the bytes are a program header and then code."""
+    stage = _declared_stage(code)
+    if stage and code[0] >> 5 | (code[1] & 3) << 3 == _HEADER_VERSION and is_code(code[HEADER_BYTES:]):
         return stage
-    if _is_code(code):
+    return None
+
+
+def _recognise(code: bytes) -> Stage:
+    if stage := header_stage(code):
+        return stage
+    if is_code(code):
         return "compute"
-    raise ShaderError(
-        "this is not a cubin, a DKSH file, an AMDGPU ELF file, PS4 code, a job or a complete Maxwell program"
-    )
+    raise ShaderError(UNKNOWN_FORMAT)
 
 
-def _header_stage(code: bytes) -> Stage | None:
+def _declared_stage(code: bytes) -> Stage | None:
     word = int.from_bytes(code[:2], "little")
     return _STAGES.get((word & 31, word >> 10 & 15))
 
 
-def _is_code(code: bytes) -> bool:
+def is_code(code: bytes) -> bool:
     """Whether an ending comes before any scheduling word with its unused top bit set."""
     for index, (word,) in enumerate(struct.iter_unpack("<Q", code[: len(code) & ~7])):
         if index % 4 == 0:

@@ -119,7 +119,10 @@ class JumpTables:
             raise ShaderError("the target does not come from a table in a constant bank", address=address)
         targets: dict[int, int] = {}
         for index in range(table.entries or max(self._room(table), 1)):
-            value = _table_word(self._program.guest, table.bank, table.offset + 4 * index, address)
+            guest, offset = self._program.guest, table.offset + 4 * index
+            if index and not table.entries and guest.constant(table.bank, offset) is None:
+                break  # an emulator's cache keeps a bank only as far as the tables go
+            value = _table_word(guest, table.bank, offset, address)
             target = _aim(self._code, branch.encoding, address, value + bias)
             if (
                 not table.entries

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import product
 from typing import Literal, NamedTuple
 
+from shaderlift.model.environment import TextureInfo
 from shaderlift.model.errors import ShaderError
 from shaderlift.model.names import Comparison, NumberType, TextureType
 from shaderlift.model.sampler import Border, Sampler, Wrap
@@ -171,6 +173,23 @@ def image_descriptor(words: Sequence[int]) -> ImageDescriptor:
         last_layer=_bits(layers, 13, 13),
         min_lod=_bits(words[1], 8, 12) / 256,
     )
+
+
+def image_words(info: TextureInfo) -> tuple[int, ...]:
+    """A descriptor with all that a translation depends on. No storage image has data format 0."""
+    name = "cube" if info.type == "cube_array" else info.type
+    if name not in _IMAGE_TYPES or (info.multisample and not name.startswith("2d")):
+        raise ShaderError(f"GCN has no {'multisampled ' * info.multisample}{info.type} images")
+    kind = _FIRST_IMAGE_TYPE + _IMAGE_TYPES.index(
+        name, _FIRST_MULTISAMPLE_TYPE - _FIRST_IMAGE_TYPE if info.multisample else 0
+    )
+    for data_format, number_format in product((0, *DATA_FORMATS), NUMBER_FORMATS):
+        formats = data_format << 20 | number_format << 26
+        words = (0, formats, 0, kind << 28 | 0o7654, int(info.type == "cube_array"), 0, 0, 0)
+        descriptor = image_descriptor(words)
+        if (descriptor.format, descriptor.number_type) == (info.format, info.number_type):
+            return words
+    raise ShaderError(f"GCN has no {info.format} images of {info.number_type}")
 
 
 def is_unnormalised(sampler_words: Sequence[int]) -> bool:

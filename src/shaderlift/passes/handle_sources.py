@@ -88,6 +88,8 @@ def _alternatives(fn: Function, value: Value, block: Block, join: int, samples: 
         return [fn.arg(value, 0)]
     if opcode == op.AND and fn.is_constant(fn.arg(value, 1)) and not samples:
         return [fn.arg(value, 0)] if fn.imm(fn.arg(value, 1)) & _IMAGE_BITS == _IMAGE_BITS else None
+    if opcode == op.OR and fn.is_constant(fn.arg(value, 1)) and not samples:
+        return None if fn.imm(fn.arg(value, 1)) & _IMAGE_BITS else [fn.arg(value, 0)]
     return None
 
 

@@ -112,6 +112,9 @@ def _bit_field(e: Emitter, value: Value, instruction: str, first: i64, rest: str
         e.emit("%t %r, {%n, ", value, min(fn.imm(count), 32), instruction)
         e.emit("%n}", number=fn.imm(offset) & 31)
     else:
-        e.emit("MOV.U T.x, %u2; AND.U T.y, %u1, 31;" if first == 1 else "MOV.U T.x, %u3; AND.U T.y, %u2, 31;", value)
+        e.emit(
+            "MOV.U T.x, %u2; AND.U T.y, %u1, 31;" if first == 1 else "MOV.U T.x, %u3; AND.U T.y, %u2, 31;",
+            value,
+        )
         e.emit("%t %r, T", value, text=instruction)
     e.emit(rest, value)

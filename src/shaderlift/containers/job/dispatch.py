@@ -9,8 +9,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, cast
 
 from shaderlift.containers.job.node import Node
-from shaderlift.containers.job.shaders import MAX_SHARED_BYTES, Program
+from shaderlift.containers.job.shaders import Program
 from shaderlift.containers.job.state import Buffer, Dispatch, Triple
+from shaderlift.model.limits import MAX_SHARED_BYTES
 
 if TYPE_CHECKING:
     from shaderlift.containers import amdgpu

@@ -8,7 +8,6 @@ from dataclasses import replace
 from itertools import product
 from typing import get_args
 
-from shaderlift.containers.files import MAX_BYTES
 from shaderlift.containers.job.formats import ATTRIBUTE_FORMATS, FORMATS, TARGET_FORMATS
 from shaderlift.containers.job.memory import MAX_EXTENT, MAX_LAYERS, read_samples, read_scale, scaled_size
 from shaderlift.containers.job.node import Node
@@ -16,6 +15,7 @@ from shaderlift.containers.job.shaders import Program
 from shaderlift.containers.job.state import Attribute, Buffer, Depth, Draw, RenderTarget, Topology
 from shaderlift.model import AlphaTest, Capture, RuntimeInfo, Tessellation
 from shaderlift.model.gcn_stages import tessellation_of
+from shaderlift.model.limits import MAX_BYTES
 from shaderlift.model.names import Comparison, Primitive, PrimitiveList, Stage
 
 _ORDER: tuple[Stage, ...] = ("vertex", "tess_control", "tess_eval", "geometry", "fragment")

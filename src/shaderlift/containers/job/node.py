@@ -7,8 +7,9 @@ import os
 from collections.abc import Collection, Iterable, Mapping
 from typing import NoReturn, TypeVar
 
-from shaderlift.containers.files import MAX_BYTES, read_file
+from shaderlift.containers.files import read_file
 from shaderlift.model import ShaderError
+from shaderlift.model.limits import MAX_BYTES
 
 Name = TypeVar("Name", bound=str)
 

@@ -20,6 +20,7 @@ from shaderlift.containers.job.memory import check_disjoint, read_buffer, read_t
 from shaderlift.containers.job.node import Node
 from shaderlift.containers.job.shaders import Program, read_program
 from shaderlift.containers.job.state import Buffer, Dispatch, Draw, Job
+from shaderlift.containers.origin import Origin
 from shaderlift.model import Shader, ShaderError, Snapshot, TextureInfo
 from shaderlift.model.names import Arch
 
@@ -35,6 +36,10 @@ def load_job(source: Source | Mapping[str, Any]) -> Job:
         return read_job(source, None)
     with reading(source) as (data, file):
         return read_job(decode(data), file)
+
+
+def unpack(data: bytes, origin: Origin) -> tuple[Shader, ...]:
+    return read_job(decode(data), origin.file).shaders
 
 
 def is_job(source: Source) -> bool:

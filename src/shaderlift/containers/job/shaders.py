@@ -13,13 +13,12 @@ from shaderlift.containers.job.node import Node
 from shaderlift.containers.job.state import Buffer
 from shaderlift.containers.raw import read_raw
 from shaderlift.model import Abi, Shader, ShaderError
+from shaderlift.model.limits import MAX_LOCAL_BYTES, MAX_SHARED_BYTES
 from shaderlift.model.names import Stage
 
 if TYPE_CHECKING:
     from shaderlift.containers import amdgpu, cubin
 
-MAX_SHARED_BYTES = 1 << 20
-_MAX_LOCAL_BYTES = 1 << 24
 _LAST_BANK = 17
 _BANK_BYTES = 1 << 16
 
@@ -64,7 +63,7 @@ def with_memory_sizes(node: Node, shader: Shader, shared_bytes: int) -> Shader:
     """The larger of the container's figures and the job's."""
     return replace(
         shader,
-        local_bytes=max(shader.local_bytes, node.get("local_bytes", 0).integer(0, _MAX_LOCAL_BYTES)),
+        local_bytes=max(shader.local_bytes, node.get("local_bytes", 0).integer(0, MAX_LOCAL_BYTES)),
         shared_bytes=max(shared_bytes, node.get("shared_bytes", 0).integer(0, MAX_SHARED_BYTES)),
     )
 

@@ -8,10 +8,12 @@ from mypy_extensions import i64
 from shaderlift.ir import attributes as attr
 from shaderlift.ir import opcodes as op
 from shaderlift.ir.builder import Builder
+from shaderlift.ir.function import Function
 from shaderlift.ir.handles import Value
 from shaderlift.ir.types import F32, U32
 
 _FACE_CENTRE: Final = 1.5  # of both coordinates, which run from 1 to 2
+_FACE_CENTRE_BITS: Final = 0x3FC0_0000
 
 
 def vector(ir: Builder, elements: list[Value]) -> Value:
@@ -21,6 +23,20 @@ def vector(ir: Builder, elements: list[Value]) -> Value:
 def texel_offsets(ir: Builder, packed: Value, dimensions: i64) -> Value:
     """Each is six signed bits in a byte."""
     return vector(ir, [ir.field(packed, 8 * axis, 6, True) for axis in range(dimensions)])
+
+
+def are_on_a_face(fn: Function, address: Value) -> bool:
+    """Whether the first two words of an address were centred on a cube's face."""
+    return _adds_centre(fn, fn.arg(address, 0)) and _adds_centre(fn, fn.arg(address, 1))
+
+
+def _adds_centre(fn: Function, value: Value) -> bool:
+    while fn.opcode(value) in (op.BITCAST, op.SELECT):
+        value = fn.arg(value, 0) if fn.opcode(value) == op.BITCAST else fn.arg(value, 1)
+    if fn.opcode(value) not in (op.FADD, op.FFMA):
+        return False
+    addend = fn.arg(value, fn.arg_count(value) - 1)
+    return fn.is_constant(addend) and fn.imm(addend) == _FACE_CENTRE_BITS
 
 
 def face_and_cube(ir: Builder, coordinate: Value) -> tuple[Value, Value]:

@@ -34,6 +34,7 @@ _ADDRESS: Final = 6
 _DATA: Final = 9
 
 _PLAIN_2D: Final = 9 << 28 | IDENTITY
+_PLAIN_CUBE: Final[i64] = 11 << 28 | IDENTITY
 _BUILT: Final = -1  # in place of a sampler's place
 
 
@@ -93,8 +94,9 @@ class _ImageAccess:
         formats, fields = places.read(place + 6, 2), places.read(place + 12)
         if formats < 0 or fields < 0:
             where = program.source(place >> 32, place & WORD)
-            program.assume(f"the descriptor at {where} is of a 2d image of floats")
-            formats, fields = 0, _PLAIN_2D
+            is_cube = coordinates.are_on_a_face(fn, fn.arg(access, _ADDRESS))
+            program.assume(f"the descriptor at {where} is of a {'cube' if is_cube else '2d'} image of floats")
+            formats, fields = 0, _PLAIN_CUBE if is_cube else _PLAIN_2D
         self._fields: Final = fields
         self._descriptor: Final = image_descriptor((0, formats << 16, 0, fields))
 
@@ -238,8 +240,8 @@ class _ImageAccess:
         return self._resource(self._program.textures, view), in_texels
 
     def _cube_shape(self) -> i64:
-        more_cubes = self._fn.arg(self._access, 1) and self._places.read(self._place + 16, 2) & 0x1FFF
-        return attr.SHAPE_CUBE_ARRAY if more_cubes else attr.SHAPE_CUBE
+        depth: i64 = self._places.read(self._place + 16, 2) if self._fn.arg(self._access, 1) else UNKNOWN
+        return attr.SHAPE_CUBE_ARRAY if depth > 0 and depth & 0x1FFF else attr.SHAPE_CUBE
 
     def _filtered(self, sampler: i64) -> list[Value]:
         fn, ir, imm = self._fn, self._ir, self._imm

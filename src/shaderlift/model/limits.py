@@ -1,0 +1,25 @@
+"""How large an input may be. Each is far above real use, and docs/formats.md lists them."""
+
+from shaderlift.model.errors import ShaderError
+
+MAX_BYTES = 1 << 30
+"""Of one file, buffer or texture."""
+MAX_UNPACKED_BYTES = 1 << 29
+"""Of all that one file holds, once it is decompressed and shared parts are repeated."""
+MAX_TEXT_BYTES = 1 << 23
+"""Of a file of hex text."""
+MAX_CODE_BYTES = 1 << 24
+MAX_SHADERS = 200_000
+MAX_CALL_DEPTH = 64
+MAX_SHARED_BYTES = 1 << 20
+MAX_LOCAL_BYTES = 1 << 24
+
+
+class PastLimit(ShaderError):
+    """Unlike damage to one shader, this ends the reading of a whole file."""
+
+
+def check_limit(amount: int, limit: int, what: str) -> None:
+    """`what` has a place for the amount."""
+    if amount > limit:
+        raise PastLimit(f"{what.format(amount)}, past the limit of {limit}")

@@ -1,0 +1,71 @@
+import struct
+
+import pytest
+from containers.files import CODE, dksh, program
+from containers.switch_files import nvn
+
+from shaderlift import ShaderError, load
+
+DATA = program("fragment")
+ROWS = [(at, DATA[at : at + 16]) for at in range(0, len(DATA), 16)]
+
+
+def numbers(data, kind="B", spelling="{:#04x}"):
+    return ", ".join(spelling.format(number) for (number,) in struct.iter_unpack(f"<{kind}", data))
+
+
+def squeezed():
+    """Rows 2 to 4 are zeros, like row 1."""
+    lines = [f"{at:08x}  {row[:8].hex(' ')}  {row[8:].hex(' ')}  |..ab cd.|" for at, row in ROWS]
+    return "\n".join([*lines[:2], "*", *lines[5:], f"{len(DATA):08x}"])
+
+
+TEXTS = {
+    "plain": DATA.hex(),
+    "spaced": DATA.hex(" ").upper(),
+    "grouped": DATA.hex("\n", -4),
+    "commas": DATA.hex(","),
+    "xxd": "\n".join(f"{at:08x}: {row.hex(' ', 2)}  ..ab #{{/*" for at, row in ROWS),
+    "hexdump": squeezed(),
+    "xxd -i": f"unsigned char fs[] = {{\n{numbers(DATA)}\n}};\nunsigned int fs_len = {len(DATA)};",
+    "words": f"#pragma once\n/* {{1}} é */ uint32_t fs[28] = {{{numbers(DATA, 'I', '{:#x}u')},}}; // end",
+    "std::array": f"std::array<u64, 14> fs{{{{{numbers(DATA, 'Q', '0X{:X}ULL')}}}}};",
+    "signed": f"static const char fs[] = {{{numbers(DATA, 'b', '{}')}}};",
+    "list": f"[{numbers(DATA, 'I', '{:#010x}')}]",
+    "escapes": 'fs = b"' + "".join(f"\\x{byte:02x}" for byte in DATA) + '"',
+}
+
+
+@pytest.mark.parametrize("style", TEXTS)
+def test_text_gives_the_bytes(style):
+    for encoding in ("utf-8", "utf-8-sig", "utf-16"):
+        (shader,) = load(f"{TEXTS[style]}\n".replace("\n", "\r\n").encode(encoding))
+        assert (shader.code, shader.name) == (DATA, "main")
+
+
+def test_each_array_is_a_file_and_halves_find_each_other():
+    bytecode, control = nvn("vertex", constants=b"constant")
+    arrays = {"blur": dksh(("compute", b"", [4, 1, 1])), "sky_control": control, "sky_code": bytecode}
+    blur, sky = load(
+        "".join(f"u8 {name}[] = {{{numbers(data)}}};\n" for name, data in arrays.items()).encode()
+    )
+    assert (blur.name, blur.group_size) == ("blur", (4, 1, 1))
+    assert (sky.name, sky.constants, sky.assumptions) == ("sky_code", {1: b"constant"}, ())
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        (CODE.hex(" ") + " 1", "'1', which is not whole bytes"),
+        ("u8 a[] = {0x00, OFFSET};", "'OFFSET', which is not a number"),
+        ("u8 a[] = {0x00, 0x100};", "does not fit"),
+        ("u8 a[] = {1, 010};", "'010'"),
+        (TEXTS["xxd"].replace("00000020", "00000030"), "line 3"),
+        ("00000000: 0000\n*\nffffffff00: 0000", "past the limit"),
+        (CODE.hex().encode().hex(), "not a known kind"),
+        ("Dear reader,", "not a known kind"),
+    ],
+)
+def test_refusals(text, complaint):
+    with pytest.raises(ShaderError, match=complaint):
+        load(text.encode())
