@@ -1,7 +1,9 @@
 """Rewrites a function for one lane as one for all the lanes that an invocation carries."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
+from itertools import filterfalse
 from typing import Final
 
 from librt.vecs import vec
@@ -20,14 +22,19 @@ from shaderlift.passes.simplify import simplify
 from shaderlift.passes.structure.structure import structure
 from shaderlift.passes.waves.draft import Draft
 from shaderlift.passes.waves.exchange import Exchange, Sources
-from shaderlift.passes.waves.outline import instructions_of, meeting_at, operands_of, outline, phis_of
+from shaderlift.passes.waves.outline import (
+    instructions_of,
+    meeting_at,
+    operands_of,
+    outline,
+    phis_of,
+    values_of,
+)
 from shaderlift.passes.waves.plan import Leg, Plan, Rounds, Step, Stretch, stretches_in
-from shaderlift.passes.waves.rows import LoopedRows, Rows, UnrolledRows
-
-# More than two rows are unrolled only while that makes no more instructions than this.
-UNROLL_LIMIT: Final = 1500
+from shaderlift.passes.waves.rows import ACCESS_SIZE, Rows
 
 _PLACE: Final = "place"  # while lanes are apart, the block that each has come to; NO_BLOCK after a return
+_FETCHED: Final = "fetched"  # by the latest shuffle
 
 
 def carry_lanes(program: Program, threads: int, width: int) -> None:
@@ -38,10 +45,9 @@ def carry_lanes(program: Program, threads: int, width: int) -> None:
     if threads < waves * count * width:
         _end_surplus_lanes(fn, threads)
     _structure(program)
-    unrolls = count <= 2 or count * len(fn.instructions()) <= UNROLL_LIMIT
     plan = Plan(fn, outline(fn, program.statements()))
     draft = Draft(fn)
-    _Writer(plan, draft, (UnrolledRows if unrolls else LoopedRows)(program, draft, count, width)).write()
+    _Writer(plan, draft, Rows(program, draft, count, width)).write()
     draft.finish()
     for block in fn.blocks:
         block.finite = True  # each lane already keeps to the loop limit
@@ -88,8 +94,8 @@ class _Writer:
     def __init__(self, plan: Plan, draft: Draft, rows: Rows) -> None:
         self._plan, self._draft, self._rows = plan, draft, rows
         self._fn, self._ir = draft.fn, draft.ir
-        self._exchange = Exchange(draft, rows)
-        self._sources = Sources(draft, rows.width, self._scalar)
+        self._exchange = Exchange(draft.ir, rows)
+        self._sources = Sources(draft.ir, rows.width, self._scalar)
         self._scalars: dict[Value, Value] = {}
         self._starts = {leg.blocks[0]: draft.meeting_place() for leg in plan.legs}
         stretches = [one for leg in plan.legs for one in (leg, *stretches_in(leg.apart))]
@@ -146,7 +152,7 @@ class _Writer:
         return self._ir.ieq(self._rows.read(_PLACE, U32, row), self._ir.u32(block))
 
     def _anyone_at(self, block: Block) -> Value:
-        return self._exchange.any(partial(self._is_at, block))
+        return self._exchange.any([self._is_at(block, row) for row in self._rows])
 
     def _run(self, stretch: Stretch) -> None:
         entry, together = stretch.blocks[0], isinstance(stretch, Leg)
@@ -154,48 +160,64 @@ class _Writer:
         outcome = self._meet(meeting, together) if meeting else NONE
         if isinstance(stretch, Leg) and not self._compute_scalars(stretch, outcome):
             return
-        for row in self._rows:
-            known = {}
-            if self._fn.type(meeting) != VOID:
-                known[meeting] = outcome or self._shuffle(meeting, row)
-            if together:
+        for row in self._rows.for_code(*self._measure(stretch)):
+            with nullcontext() if together else self._draft.only_if(self._is_at(entry, row)):
+                known = {value: self._value_in(value, row) for value in self._imports[entry]}
+                if self._fn.type(meeting) != VOID:
+                    known[meeting] = outcome or self._rows.read(_FETCHED, U32, row)
                 self._copy(stretch, row, known)
-            else:
-                with self._draft.only_if(self._is_at(entry, row)):
-                    self._copy(stretch, row, known)
+
+    def _measure(self, stretch: Stretch) -> tuple[int, int]:
+        """Roughly the size of one row's code, and the number of variables that it uses."""
+        fn, size, used = self._fn, 0, len(self._imports[stretch.blocks[0]])
+        for block in stretch.blocks:
+            for value in filterfalse(self._plan.is_scalar, values_of(fn, block)):
+                is_phi, flags = fn.opcode(value) == op.PHI, op.flags_of(fn.opcode(value))
+                size += ACCESS_SIZE if flags & (op.READS | op.WRITES | op.FLOAT_MODES) and not is_phi else 1
+                used += value in self._exported
+        return size, used
 
     # Meetings.
 
     def _meet(self, meeting: Value, together: bool) -> Value:
         """Gives the result, if it is one for the whole wave."""
-        fn, ir, exchange = self._fn, self._ir, self._exchange
-        opcode, block, operands = fn.opcode(meeting), fn.block_of(meeting), operands_of(fn, meeting)
-        ir.address = fn.address(meeting)
+        fn, ir = self._fn, self._ir
+        opcode, ir.address = fn.opcode(meeting), fn.address(meeting)
         if opcode == op.BALLOT:
-            type, truth = fn.type(meeting), partial(self._value_in, operands[0])
-            if not together:
-                return exchange.ballot(type, lambda row: ir.and_(self._is_at(block, row), truth(row)))
-            scalar = self._scalar(operands[0])
-            return exchange.unanimous_ballot(type, scalar) if scalar else exchange.ballot(type, truth)
+            return self._ballot(meeting, together)
         if opcode == op.SHUFFLE:
-            value, source = map(self._scalar, operands)
-            if source and not value:
-                return exchange.shuffle_in_row(partial(self._value_in, operands[0]), source, source)
-            return value or NONE
-        if opcode == op.BARRIER and not together:
-            with self._draft.only_if(self._anyone_at(block)):
-                ir.effect(opcode)
-        else:
+            return self._shuffle(meeting)
+        is_avoidable = opcode == op.BARRIER and not together
+        with self._draft.only_if(self._anyone_at(fn.block_of(meeting))) if is_avoidable else nullcontext():
             ir.effect(opcode, fn.imm(meeting))
         return NONE
 
-    def _shuffle(self, shuffle: Value, row: Value) -> Value:
+    def _ballot(self, ballot: Value, together: bool) -> Value:
+        fn, rows = self._fn, self._rows
+        type, truth = fn.type(ballot), fn.arg(ballot, 0)
+        if together and self._plan.is_scalar(truth):
+            return self._exchange.unanimous_ballot(type, self._shared(truth))
+        truths = [self._value_in(truth, row) for row in rows]
+        if not together:
+            truths = list(map(self._ir.and_, truths, (self._is_at(fn.block_of(ballot), row) for row in rows)))
+        return self._exchange.ballot(type, truths)
+
+    def _shuffle(self, shuffle: Value) -> Value:
+        rows, exchange = self._rows, self._exchange
         value, source = operands_of(self._fn, shuffle)
-        offered, own_source = partial(self._value_in, value), self._value_in(source, row)
-        if not self._sources.lie_in_one_row(source):
-            return self._exchange.shuffle(offered, own_source)
-        like = self._sources.example(source, self._rows.first_lane(row))
-        return self._exchange.shuffle_in_row(offered, own_source, like)
+        if self._plan.is_scalar(value):
+            return self._shared(value)
+        offers = [self._value_in(value, row) for row in rows]
+        if lane := self._scalar(source):
+            return exchange.shuffle_in_row(offers, lane, lane)
+        if self._sources.lie_in_one_row(source):
+            for row in rows:
+                like = self._sources.example(source, rows.first_lane(row))
+                rows.write(_FETCHED, row, exchange.shuffle_in_row(offers, self._value_in(source, row), like))
+        else:
+            for row in rows.for_code(rows.count * ACCESS_SIZE, 2):
+                rows.write(_FETCHED, row, exchange.shuffle(offers, self._value_in(source, row)))
+        return NONE
 
     # Values.
 
@@ -236,7 +258,7 @@ class _Writer:
         fn, draft, is_scalar = self._fn, self._draft, self._plan.is_scalar
         has_work = leg.parts
         for block in leg.blocks:
-            for value in (*phis_of(fn, block), *instructions_of(fn, block)):
+            for value in values_of(fn, block):
                 if not is_scalar(value):
                     has_work |= value != meeting_at(fn, block) or fn.type(value) != VOID
                 elif fn.opcode(value) == op.PHI:
@@ -258,7 +280,6 @@ class _Writer:
     def _copy(self, stretch: Stretch, row: Value, known: dict[Value, Value]) -> None:
         fn, ir, draft, rows = self._fn, self._ir, self._draft, self._rows
         notes_place = not isinstance(stretch, Leg) or bool(stretch.apart)
-        known |= {value: self._value_in(value, row) for value in self._imports[stretch.blocks[0]]}
         copies = {block: fn.add_block() for block in stretch.blocks[1:]}
         end = draft.meeting_place()
 
@@ -279,7 +300,7 @@ class _Writer:
 
         for block in stretch.blocks:
             ir.at_end(copies.get(block, ir.block))
-            for value in (*phis_of(fn, block), *instructions_of(fn, block)):
+            for value in values_of(fn, block):
                 if self._plan.is_scalar(value):
                     continue
                 if fn.opcode(value) == op.PHI:

@@ -5,67 +5,45 @@ from functools import reduce
 from typing import Final
 
 from shaderlift.ir import opcodes as op
-from shaderlift.ir.function import Function
+from shaderlift.ir.builder import Builder
 from shaderlift.ir.handles import Value
 from shaderlift.ir.known_bits import possible_bits
 from shaderlift.ir.types import BOOL, U32, U32X4, U64
 from shaderlift.ir.wrapping import WORD
-from shaderlift.passes.waves.draft import Draft
 from shaderlift.passes.waves.outline import operands_of
 from shaderlift.passes.waves.rows import Rows
-
-ByRow = Callable[[Value], Value]  # builds a value for the lane in the given row
 
 _DEPTH: Final = 8
 
 
 class Exchange:
-    def __init__(self, draft: Draft, rows: Rows) -> None:
-        self._draft = draft
-        self._ir = draft.ir
+    """Each list has one value for each row."""
+
+    def __init__(self, ir: Builder, rows: Rows) -> None:
+        self._ir = ir
         self._rows = rows
 
-    def ballot(self, type: int, truth: ByRow) -> Value:
-        ir, draft = self._ir, self._draft
-        zero = ir.u32(0)
-        draft.write("low", zero)
-        draft.write("high", zero)
-        for row in self._rows:
-            first = self._rows.first_lane(row)
-            bits, is_low = (
-                ir.shl(self._host_ballot(truth(row)), ir.mask(first, 31)),
-                ir.ult(first, ir.u32(32)),
-            )
-            draft.write(
-                "low", ir.or_(draft.read("low", U32), ir.select(is_low, bits, zero) if type == U64 else bits)
-            )
-            draft.write("high", ir.or_(draft.read("high", U32), ir.select(is_low, zero, bits)))
-        low = draft.read("low", U32)
-        return ir.pack(U64, low, draft.read("high", U32)) if type == U64 else low
+    def ballot(self, type: int, truths: list[Value]) -> Value:
+        ir = self._ir
+        words = [ir.u32(0), ir.u32(0)]
+        for row, truth in enumerate(truths):
+            word, offset = divmod(row * self._rows.width, 32)
+            words[word] = ir.or_(words[word], ir.shl(self._host_ballot(truth), ir.u32(offset)))
+        return ir.pack(U64, *words) if type == U64 else words[0]
 
     def unanimous_ballot(self, type: int, truth: Value) -> Value:
         ir, lanes = self._ir, self._rows.count * self._rows.width
         return ir.select(truth, ir.integer(type, (1 << lanes) - 1), ir.integer(type, 0))
 
-    def any(self, truth: ByRow) -> Value:
-        ir, draft = self._ir, self._draft
-        draft.write("any", ir.boolean(False))
-        for row in self._rows:
-            draft.write("any", ir.or_(draft.read("any", BOOL), truth(row)))
-        return ir.ine(self._host_ballot(draft.read("any", BOOL)), ir.u32(0))
+    def any(self, truths: list[Value]) -> Value:
+        return self._ir.ine(self._host_ballot(reduce(self._ir.or_, truths)), self._ir.u32(0))
 
-    def shuffle_in_row(self, offered: ByRow, source: Value, like: Value) -> Value:
+    def shuffle(self, offers: list[Value], source: Value) -> Value:
+        return self._rows.choose([self._host_shuffle(offer, source) for offer in offers], source)
+
+    def shuffle_in_row(self, offers: list[Value], source: Value, like: Value) -> Value:
         """All invocations' sources lie in the row of the lane `like`, on which they agree."""
-        return self._host_shuffle(offered(self._rows.row_of(like)), source)
-
-    def shuffle(self, offered: ByRow, source: Value) -> Value:
-        ir, rows = self._ir, self._rows
-        if rows.width == 1:
-            return self.shuffle_in_row(offered, source, source)
-        result, *others = (self._host_shuffle(offered(ir.u32(row)), source) for row in range(rows.count))
-        for row, other in enumerate(others, 1):
-            result = ir.select(ir.ult(source, ir.u32(row * rows.width)), result, other)
-        return result
+        return self._host_shuffle(self._rows.choose(offers, like), source)
 
     def _host_ballot(self, truth: Value) -> Value:
         ir = self._ir
@@ -81,10 +59,10 @@ class Exchange:
 class Sources:
     """Finds the shuffles in which each row reads from one row, as butterflies and swizzles do."""
 
-    def __init__(self, draft: Draft, width: int, scalar: Callable[[Value], Value | None]) -> None:
+    def __init__(self, ir: Builder, width: int, scalar: Callable[[Value], Value | None]) -> None:
         """`scalar` gives the new value for an old one that all lanes share."""
-        self._fn: Function = draft.fn
-        self._ir = draft.ir
+        self._fn = ir.fn
+        self._ir = ir
         self._width = width
         self._scalar = scalar
 

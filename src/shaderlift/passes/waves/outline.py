@@ -44,6 +44,10 @@ def phis_of(fn: Function, block: Block) -> Iterator[Value]:
     return _chain(fn, fn.first_phi(block))
 
 
+def values_of(fn: Function, block: Block) -> list[Value]:
+    return [*phis_of(fn, block), *instructions_of(fn, block)]
+
+
 def _chain(fn: Function, value: Value) -> Iterator[Value]:
     while value:
         yield value

@@ -11,7 +11,7 @@ from shaderlift.ir import opcodes as op
 from shaderlift.ir import syntax, variables
 from shaderlift.ir.function import Function
 from shaderlift.ir.handles import NO_BLOCK, Block, Value
-from shaderlift.passes.waves.outline import Node, instructions_of, operands_of, phis_of
+from shaderlift.passes.waves.outline import Node, operands_of, values_of
 
 
 @dataclass
@@ -46,7 +46,7 @@ class Plan:
     def __init__(self, fn: Function, outline: list[Node]) -> None:
         self._fn = fn
         blocks = [block for node in outline for block in node.blocks()]
-        values = [value for block in blocks for value in (*phis_of(fn, block), *instructions_of(fn, block))]
+        values = [value for block in blocks for value in values_of(fn, block)]
         # Fewer scalars part the lanes in more places, and that leaves fewer scalars.
         self._per_lane: set[Value] = set()
         while True:
