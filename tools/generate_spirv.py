@@ -1,4 +1,4 @@
-"""Generate `shaderlift.spirv`'s constants and instruction methods from Khronos's grammar.
+"""Generate `shaderlift.spirv`'s constants, instruction methods and operand table from Khronos's grammar.
 
 The grammar is the folder include/spirv/unified1 of SPIRV-Headers (conda-forge: spirv-headers).
 """
@@ -146,7 +146,7 @@ def methods(core: Json, glsl: Json) -> Iterator[str]:
         if any("parameters" in enumerant for enumerant in kind.get("enumerants", []))
     }
     yield notice(core)
-    yield "# ruff: noqa: E501, E741, I001\n# fmt: off"
+    yield "# ruff: noqa: E501, I001\n# fmt: off"
     yield '"""One method for each instruction of SPIR-V and of GLSL.std.450."""'
     yield "\nfrom shaderlift.spirv.encoder import Encoder, Flags, Id, Parameter"
     yield f"from shaderlift.spirv.module import {', '.join(sorted(filter(str.isupper, SECTIONS.values())))}"
@@ -162,6 +162,32 @@ def methods(core: Json, glsl: Json) -> Iterator[str]:
         yield method(name, ["result_type: Id", *declarations], "Id", "_glsl", arguments + names)
 
 
+def operand_table(core: Json, glsl: Json) -> Iterator[str]:
+    """For the disassembler. A form is a name, then the kinds of its operands with their quantifiers."""
+
+    def entry(number: int | str, name: str, operands: list[Json]) -> str:
+        kinds = [operand["kind"] + operand.get("quantifier", "") for operand in operands]
+        return f'        {number}: "{" ".join([name, *kinds])}",'
+
+    yield notice(core)
+    yield "# ruff: noqa: E501\n# fmt: off"
+    yield '"""By number: the name of each instruction and enumerant, and the kinds of its operands."""\n'
+    masks = [kind["kind"] for kind in core["operand_kinds"] if kind["category"] == "BitEnum"]
+    yield f"MASKS = {json.dumps(masks)}\nFORMS = {{"
+    for table, grammar in (("Op", core), ("GLSL.std.450", glsl)):
+        yield f'    "{table}": {{'
+        yield from (entry(i["opcode"], i["opname"], i.get("operands", [])) for i in grammar["instructions"])
+        yield "    },"
+    for kind in core["operand_kinds"]:
+        if "enumerants" in kind:
+            yield f'    "{kind["kind"]}": {{'
+            yield from (
+                entry(e["value"], e["enumerant"], e.get("parameters", [])) for e in kind["enumerants"]
+            )
+            yield "    },"
+    yield "}"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("grammar", type=Path, help="the folder that holds spirv.core.grammar.json")
@@ -170,6 +196,7 @@ def main() -> None:
     glsl = json.loads((folder / "extinst.glsl.std.450.grammar.json").read_bytes())
     (PACKAGE / "spv.py").write_text("\n".join(constants(core, glsl)) + "\n")
     (PACKAGE / "instructions.py").write_text("\n".join(methods(core, glsl)) + "\n")
+    (PACKAGE / "forms.py").write_text("\n".join(operand_table(core, glsl)) + "\n")
 
 
 if __name__ == "__main__":

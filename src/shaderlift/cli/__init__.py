@@ -9,6 +9,7 @@ import typer
 
 from shaderlift.cli.asm import asm_command
 from shaderlift.cli.compile import compile_command
+from shaderlift.cli.explore import explore_command
 from shaderlift.cli.inspect import disasm_command, info_command
 from shaderlift.cli.run import run_command
 from shaderlift.cli.serve import serve_command
@@ -26,6 +27,7 @@ app.command("compile")(compile_command)
 app.command("disasm")(disasm_command)
 app.command("asm")(asm_command)
 app.command("info")(info_command)
+app.command("explore")(explore_command)
 app.command("run")(run_command)
 app.command("serve")(serve_command)
 

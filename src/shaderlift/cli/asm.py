@@ -10,7 +10,7 @@ import typer
 
 import shaderlift
 from shaderlift.assembly import programs_of, split_programs
-from shaderlift.cli.files import write
+from shaderlift.cli.output_folder import write_together
 from shaderlift.cli.report import Report, plain
 from shaderlift.containers.files import reading
 from shaderlift.containers.raw import HEADER_BYTES
@@ -43,8 +43,8 @@ def asm_command(
             outputs = {out.with_suffix(f".{n}{out.suffix}"): code for n, code in enumerate(programs)}
         if any(path.exists() and path.samefile(listing) for path in outputs):
             raise ShaderError("the code would replace its own listing")
-        for path, code in outputs.items():
-            write(path, code)
+        write_together(list(outputs), list(outputs.values()))
+        for path in outputs:
             print(plain(str(path)))
     report.finish()
 

@@ -49,6 +49,14 @@ class BasicBlock:
         other.tree_start, other.tree_end = self.tree_start, self.tree_end
         return other
 
+    def equals(self, other: "BasicBlock") -> bool:
+        return (
+            (self.first_phi, self.first, self.condition) == (other.first_phi, other.first, other.condition)
+            and (self.taken, self.not_taken) == (other.taken, other.not_taken)
+            and (self.reconverges, self.finite) == (other.reconverges, other.finite)
+            and self.predecessors == other.predecessors
+        )
+
 
 @final
 class Function:
@@ -102,6 +110,20 @@ class Function:
         self.entry, self.order, self.syntax = other.entry, other.order[:], other.syntax
         self.families, self.types = other.families, other.types
         self.replacements, self.all_live = other.replacements, other.all_live
+
+    def equals(self, other: "Function") -> bool:
+        """True only if the two print alike, which takes far longer to see."""
+        return (
+            self.syntax is other.syntax
+            and self.order == other.order
+            and self._opcode == other._opcode
+            and self._type == other._type
+            and self._imm == other._imm
+            and self._next == other._next
+            and self._args_at == other._args_at
+            and self._args == other._args
+            and all(self.blocks[block].equals(other.blocks[block]) for block in self.order)
+        )
 
     # Values.
 

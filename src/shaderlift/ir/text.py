@@ -2,13 +2,18 @@
 
 import json
 import math
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+from typing import NamedTuple, TypeVar
 
 from shaderlift.ir import floats, syntax, types
 from shaderlift.ir import opcodes as op
 from shaderlift.ir.function import Function
-from shaderlift.ir.handles import Block, Value
+from shaderlift.ir.handles import NO_BLOCK, NONE, Block, Value
 from shaderlift.ir.program import Program
 from shaderlift.ir.wrapping import to_unsigned
+
+T = TypeVar("T")
 
 MAGIC = "shaderlift-ir"
 VERSION = 1
@@ -49,45 +54,67 @@ def print_program(program: Program) -> str:
 
 
 def print_function(fn: Function) -> str:
-    return "".join(f"{line}\n" for line in _Printer(fn).lines())
-
-
-class _Printer:
     """Numbers blocks and values in order, so that equal functions print alike."""
+    named = [value for value in fn.instructions() if fn.type(value) != types.VOID]
+    printer = Printer(fn, _numbered(named), _numbered(fn.order))
+    return "".join(f"{line.text}{_address(fn, line)}\n" for line in printer.lines())
 
-    def __init__(self, fn: Function) -> None:
+
+def _numbered(items: Iterable[T]) -> dict[T, int]:
+    return {item: number for number, item in enumerate(items)}
+
+
+class Line(NamedTuple):
+    text: str
+    block: Block = NO_BLOCK  # in which it lies
+    value: Value = NONE  # its instruction, or a branch's condition
+    is_instruction: bool = False
+
+
+def _address(fn: Function, line: Line) -> str:
+    return f" @{fn.address(line.value):#x}" if line.is_instruction and fn.address(line.value) >= 0 else ""
+
+
+class Printer:
+    def __init__(self, fn: Function, numbers: Mapping[Value, int], labels: Mapping[Block, int]) -> None:
         self.fn = fn
-        named = [value for value in fn.instructions() if fn.type(value) != types.VOID]
-        self.numbers = {value: number for number, value in enumerate(named)}
+        self.numbers = numbers
+        self.labels = labels
 
-    def lines(self) -> list[str]:
+    def lines(self) -> Iterator[Line]:
         structure = self.fn.syntax
         if structure is None:
-            return [line for block in self.fn.order for line in self.block(block)]
-        lines: list[str] = []
+            for block in self.fn.order:
+                yield from self.block(block, "")
+            return
         depth = 0
         for kind, block in zip(structure.kinds, structure.blocks, strict=True):
             depth -= kind in (syntax.ELSE, syntax.END_IF, syntax.END_LOOP)
-            statement = self.block(block) if kind == syntax.BLOCK else [syntax.NAMES[kind].upper()]
-            lines += ["  " * depth + line for line in statement]
+            if kind == syntax.BLOCK:
+                yield from self.block(block, "  " * depth)
+            else:
+                yield Line("  " * depth + syntax.NAMES[kind].upper())
             depth += kind in (syntax.IF, syntax.UNLESS, syntax.ELSE, syntax.LOOP)
-        return lines
 
-    def block(self, block: Block) -> list[str]:
+    def block(self, block: Block, indent: str) -> Iterator[Line]:
         fn = self.fn
-        home = fn.blocks[block]
-        lines = [f"{self.label(block)}:" + " reconverges" * home.reconverges + " finite" * home.finite]
+        marks = " reconverges" * fn.blocks[block].reconverges + " finite" * fn.blocks[block].finite
+        yield Line(f"{indent}{self.label(block)}:{marks}", block)
         for value in (fn.first_phi(block), fn.first(block)):
             while value:
-                lines.append(f"  {self.instruction(value)}")
+                yield Line(f"{indent}  {self.instruction(value)}", block, value, is_instruction=True)
                 value = fn.next(value)
         if fn.not_taken(block):
+            condition = fn.condition(block)
             targets = f"{self.label(fn.taken(block))}, {self.label(fn.not_taken(block))}"
-            return [*lines, f"  branch {self.operand(fn.condition(block))}, {targets}"]
-        return [*lines, f"  jump {self.label(fn.taken(block))}" if fn.taken(block) else "  return"]
+            yield Line(f"{indent}  branch {self.operand(condition)}, {targets}", block, condition)
+        elif fn.taken(block):
+            yield Line(f"{indent}  jump {self.label(fn.taken(block))}", block)
+        else:
+            yield Line(f"{indent}  return", block)
 
     def label(self, block: Block) -> str:
-        return f"b{self.fn.position(block)}"
+        return f"b{self.labels.get(block, '?')}"
 
     def instruction(self, value: Value) -> str:
         fn = self.fn
@@ -99,9 +126,9 @@ class _Printer:
         if fn.opcode(value) == op.PHI:
             sources = fn.predecessors(fn.block_of(value))
             operands = [f"{self.label(b)}: {text}" for b, text in zip(sources, operands, strict=False)]
-        result = f"%{self.numbers[value]}: {types.NAMES[fn.type(value)]} =" if value in self.numbers else ""
-        address = f"@{fn.address(value):#x}" if fn.address(value) >= 0 else ""
-        parts = (result, row.name + _attributes(row, fn.imm(value)), ", ".join(operands), address)
+        type = fn.type(value)
+        result = f"{self.operand(value)}: {types.NAMES[type]} =" if type != types.VOID else ""
+        parts = (result, row.name + _attributes(row, fn.imm(value)), ", ".join(operands))
         return " ".join(part for part in parts if part)
 
     def operand(self, value: Value) -> str:
@@ -126,6 +153,7 @@ def _attributes(row: op.Opcode, imm: int) -> str:
     return f"[{' '.join(shown)}]" if shown else ""
 
 
+@lru_cache(maxsize=4096)
 def _constant(type: int, stored: int) -> str:
     if type == types.BOOL:
         return "true" if stored else "false"
