@@ -7,6 +7,7 @@ from shaderlift.interp.addressing import in_area, in_guest_memory
 from shaderlift.interp.atomics import update
 from shaderlift.interp.columns import Column, Handlers, joined
 from shaderlift.interp.machine import Machine
+from shaderlift.interp.memory import ZEROS
 from shaderlift.ir import attributes as attr
 from shaderlift.ir import opcodes as op
 from shaderlift.ir.program import ADDRESS_TABLE, Buffer
@@ -21,7 +22,7 @@ def store_at(m: Machine, places: Column, size: int, data: Column) -> None:
 
 
 def update_at(m: Machine, places: Column, value: Column, second: Column | None) -> Column:
-    return update(m, m.memory.views[value.itemsize], places // value.itemsize, places != 0, value, second)
+    return update(m, m.memory.views[value.itemsize], places // value.itemsize, places != ZEROS, value, second)
 
 
 def _size(m: Machine) -> int:

@@ -4,41 +4,35 @@ import numpy as np
 
 from shaderlift.interp.columns import Column, words
 from shaderlift.interp.machine import Machine
+from shaderlift.interp.memory import ONES, ZEROS
+from shaderlift.ir import attributes as attr
 from shaderlift.ir import opcodes as op
-
-_DEEDS = {
-    **dict.fromkeys((op.STORE, op.BUFFER_STORE), "stores"),
-    **dict.fromkeys((op.ATOMIC, op.BUFFER_ATOMIC), "updates"),
-}
-
-
-def out_of_bounds(m: Machine, wrong: Column, addresses: Column, size: int, reason: str) -> None:
-    """Raises a Fault if any access is wrong."""
-    if wrong.any():
-        culprit = int(wrong.argmax())
-        deed = _DEEDS.get(m.instruction.opcode, "loads")
-        raise m.fault(f"{deed} {size} bytes out of bounds: {int(addresses[culprit]):#x} {reason}", culprit)
 
 
 def in_guest_memory(m: Machine, addresses: Column, size: int, wanted: Column | None = None) -> Column:
-    """An access that is not wanted goes to place 0."""
+    """An access that is not wanted goes to ZEROS."""
+    return in_any_lane(m, addresses, size, both(wanted, m.launched()))
+
+
+def in_any_lane(m: Machine, addresses: Column, size: int, wanted: Column | None) -> Column:
+    """The same, in idle lanes too."""
     addresses = addresses & ~np.uint64(size - 1)
     places, found = m.memory.find(addresses, size)
-    return _checked(m, places, found, both(wanted, m.launched()), addresses, size, "lies in no buffer")
+    return checked(m, places, found, wanted, addresses, size, "lies in no buffer")
 
 
 def in_area(m: Machine, space: int, offsets: Column, size: int, wanted: Column | None = None) -> Column:
     area = m.memory.areas[space]
     offsets = words(offsets).astype(np.int64) & -size
-    found = offsets + size <= area.size
+    found = offsets <= area.size - size
     owners, launched = m.threads, m.launched()
-    if area.name != "local":
+    if space != attr.LOCAL:
         owners, wanted = m.groups[m.threads], both(wanted, launched)
     elif launched is not None:
         # A register that holds spills is saved with its idle lanes.
         wanted = both(wanted, launched | found)
     reason = f"is past the {area.size} bytes of {area.name} memory"
-    return _checked(m, area.start + owners * area.stride + offsets, found, wanted, offsets, size, reason)
+    return checked(m, area.start + owners * area.stride + offsets, found, wanted, offsets, size, reason)
 
 
 def both(a: Column | None, b: Column | None) -> Column | None:
@@ -46,7 +40,7 @@ def both(a: Column | None, b: Column | None) -> Column | None:
     return a if b is None else b if a is None else a & b
 
 
-def _checked(
+def checked(
     m: Machine,
     places: Column,
     found: Column,
@@ -55,5 +49,16 @@ def _checked(
     size: int,
     reason: str,
 ) -> Column:
-    out_of_bounds(m, ~found if wanted is None else wanted & ~found, addresses, size, reason)
-    return places if wanted is None else np.where(wanted, places, 0)
+    """A store that is not found is a Fault at once. A load is noted as a stray, and goes on."""
+    if wanted is not None:
+        places, found = np.where(wanted, places, ZEROS), found | ~wanted
+    if found.all():
+        return places
+    culprit, (opcode, _, _, address) = int(found.argmin()), m.instruction
+    writes = op.flags_of(opcode) & op.WRITES
+    deed = "writes" if writes else "reads"
+    fault = m.fault(f"{deed} {size} bytes out of bounds: {int(addresses[culprit]):#x} {reason}", culprit)
+    if writes:
+        raise fault
+    m.strays.setdefault(address, fault)
+    return np.where(found, places, ONES if address == m.suspect else ZEROS)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shaderlift.interp.addressing import in_guest_memory, out_of_bounds
+from shaderlift.interp.addressing import both, checked, in_any_lane
 from shaderlift.interp.columns import Column, Handlers, joined
 from shaderlift.interp.machine import Machine
 from shaderlift.interp.memory import ROW
@@ -55,10 +55,7 @@ def words_at(m: Machine, bank: int, offset: int, count: int) -> list[int]:
 
 def at_launch(m: Machine, addresses: Column, wanted: Column) -> Column:
     """The words of a scalar load. Idle lanes hold the same scalars as the others."""
-    addresses = addresses & ~np.uint64(3)
-    places, found = m.memory.find(addresses, 4)
-    out_of_bounds(m, wanted & ~found, addresses, 4, "lies in no buffer")
-    return m.memory.words_at_launch.take(np.where(wanted, places, 0) >> 2)
+    return m.memory.words_at_launch.take(in_any_lane(m, addresses, 4, wanted) >> 2)
 
 
 def through_descriptor(m: Machine, descriptor: list[int], offsets: Column) -> Column:
@@ -83,16 +80,14 @@ def binding_of(m: Machine, buffer: Buffer) -> Binding:
 def in_buffer(m: Machine, buffer: Buffer, offsets: Column, size: int) -> Column:
     start, length = binding_of(m, buffer)
     addresses = (offsets & np.uint32(-size & 0xFFFF_FFFF)) + np.uint64(start)
+    places, found = m.memory.find(addresses, size)
+    found &= offsets < min(length + -length % 4, 0xFFFF_FFFF)
     wanted = m.launched()
     if m.instruction.opcode == op.LOAD and buffer.has_descriptor and m.program.shader.arch == "gcn":
         # Lanes that are out of range load the first word, which a caller always binds.
-        there = (offsets != 0) | (m.memory.find(addresses, size)[1] & (length > 0))
-        wanted = there if wanted is None else wanted & there
-    outside = offsets >= min(length + -length % 4, 0xFFFF_FFFF)
-    source = m.program.source(buffer.bank, buffer.offset)
-    reason = f"is outside the buffer that {source} names"
-    out_of_bounds(m, outside if wanted is None else outside & wanted, addresses, size, reason)
-    return in_guest_memory(m, addresses, size, wanted)
+        wanted = both(wanted, found | (offsets != 0))
+    reason = f"is outside the buffer that {m.program.source(buffer.bank, buffer.offset)} names"
+    return checked(m, places, found, wanted, addresses, size, reason)
 
 
 def address_table(m: Machine) -> Column:

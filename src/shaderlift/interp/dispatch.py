@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -32,17 +33,29 @@ def interpret(program: Program, *launches: Launch) -> None:
         raise ShaderError(f"the interpreter runs compute shaders, not {program.stage} shaders")
     stretches = plan(program)
     opcodes = {step.instruction.opcode for stretch in stretches for step in stretch.steps}
+    whole_waves = {op.READ_LANE, op.WRITE_LANE} <= opcodes
     for launch in launches:
-        _run(Machine(program, launch, whole_waves={op.READ_LANE, op.WRITE_LANE} <= opcodes), stretches)
+        m = Machine(program, launch, whole_waves)
+        results = _run(m, stretches)
+        # Compilers move loads ahead of their bounds tests, so one is at fault only if its value counts.
+        for address, fault in m.strays.items():
+            with suppress(Fault):
+                if _run(Machine(program, launch, whole_waves, address), stretches) == results:
+                    continue
+            raise fault
+        targets = [*launch.memory.values(), *(image.data for image in launch.images)]
+        for target, result in zip(targets, results, strict=True):
+            target[:] = result
 
 
-def _run(m: Machine, stretches: list[Stretch]) -> None:
+def _run(m: Machine, stretches: list[Stretch]) -> list[bytes]:
+    """Gives the contents of the memory, and then of the images."""
     groups = math.prod(m.launch.grid)
     with np.errstate(all="ignore"):
         for first in range(0, groups, m.groups_at_once):
             m.start(range(first, min(first + m.groups_at_once, groups)))
             _Batch(m, stretches).run(m.launch.most_trips)
-    m.memory.write_back()
+    return m.memory.contents() + [bytes(image.data) for image in m.images]
 
 
 class _Batch:

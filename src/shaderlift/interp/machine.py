@@ -28,7 +28,9 @@ class Instruction(NamedTuple):
 class Machine:
     """Threads are numbered through all the groups that run together."""
 
-    def __init__(self, program: Program, launch: Launch, whole_waves: bool) -> None:
+    def __init__(
+        self, program: Program, launch: Launch, whole_waves: bool, suspect: int | None = None
+    ) -> None:
         """`whole_waves` fills a group's last wave with idle lanes, whose registers hold spills."""
         self.program = program
         self.launch = launch
@@ -50,7 +52,11 @@ class Machine:
             1,
         )
         self.memory = Memory(program, launch, self.groups_at_once, self.group_threads)
+        self.images = [i._replace(data=bytearray(i.data)) if i.storage else i for i in launch.images]
         self.ticks = 0
+        self.strays: dict[int, Fault] = {}
+        """Loads out of bounds, by guest address. They read zeros, but the suspect reads ones."""
+        self.suspect = suspect
 
     def start(self, groups: range) -> None:
         self.count = len(groups) * self.group_threads

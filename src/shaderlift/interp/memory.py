@@ -1,4 +1,4 @@
-"""All memory as one array, in which a *place* is an index. Place 0 reads as zeros and forgets stores."""
+"""All memory as one array, in which a *place* is an index."""
 
 from typing import NamedTuple
 
@@ -10,6 +10,8 @@ from shaderlift.ir import attributes as attr
 from shaderlift.ir.program import Program
 
 ROW = 16  # the widest access
+ZEROS = 0  # a row that forgets stores
+ONES = ROW
 _TALLY_BYTES = 8
 
 
@@ -31,7 +33,7 @@ class Memory:
             if address & -4 > spans[-1][1]:
                 spans.append([address & -4, 0])
             spans[-1][1] = max(spans[-1][1], (address + len(data) + 3) & -4)
-        end, places = ROW, []
+        end, places = ONES + ROW, []
         for start, stop in spans:
             places.append(end + start % ROW)
             end = (places[-1] + stop - start + ROW - 1) & -ROW
@@ -50,6 +52,7 @@ class Memory:
 
         self._bytes = np.zeros(end, np.uint8)
         self.views = {size: self._bytes.view(dtype) for size, dtype in UNSIGNED.items()}
+        self._bytes[ONES : ONES + ROW] = 0xFF
         for address, data in self._pieces.items():
             self._range(address, len(data))[:] = np.frombuffer(data, np.uint8)
         self.words_at_launch = self.views[4][: self._private // 4].copy()
@@ -79,11 +82,11 @@ class Memory:
             self.views[4][(places >> 2) + np.arange(size >> 2)[:, None]] = data
         else:
             self.views[size][places // size] = data
-        self._bytes[:ROW] = 0
+        self._bytes[ZEROS : ZEROS + ROW] = 0
 
-    def write_back(self) -> None:
-        for address, data in self._pieces.items():
-            data[:] = self._range(address, len(data)).tobytes()
+    def contents(self) -> list[bytes]:
+        """Of each piece of the launch's memory."""
+        return [self._range(address, len(data)).tobytes() for address, data in self._pieces.items()]
 
     def _range(self, address: int, size: int) -> Column:
         span = self.span_of(np.uint64(address))
