@@ -18,7 +18,7 @@ VENV_PACKAGES = $(call unless,$(PYTHON) -c 'import ensurepip',python3-venv)
 COMPILER_PACKAGES = gcc libc6-dev \
 	$(call unless,test -f "$$($(PYTHON) -c 'import sysconfig as s; print(s.get_path("include"))')/Python.h",python3-dev)
 
-.PHONY: test lint demo gpu clean demo-packages test-packages
+.PHONY: test lint fuzz demo gpu clean demo-packages test-packages
 .NOTPARALLEL:
 
 test: test-packages lint $(COMPILED)/installed
@@ -28,8 +28,11 @@ test: test-packages lint $(COMPILED)/installed
 lint: $(PURE)/installed
 	$(PURE)/bin/ruff check
 	$(PURE)/bin/ruff format --check
-	$(PURE)/bin/mypy --strict src
+	$(PURE)/bin/mypy --strict src fuzz
 	$(PURE)/bin/lint-imports
+
+fuzz: test-packages $(COMPILED)/installed
+	$(COMPILED)/bin/python -m fuzz --seconds 60
 
 demo: demo-packages $(PURE)/installed
 	$(PURE)/bin/shaderlift run --target spirv --out build/demo examples/*.json

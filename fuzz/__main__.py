@@ -6,7 +6,7 @@ import time
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -22,12 +22,13 @@ def shrunk(oracle: Oracle, case: Case, body: Body, way: str, verdict: Verdict) -
     def fails(candidate: Case) -> bool:
         return oracle.judge(candidate, [way])[way] == verdict
 
-    for simpler in (replace(case, host_lacks=(), subgroup_size=0), replace(case, host_lacks=())):
-        if simpler != case and fails(simpler):
-            case = simpler
-            break
     shrink(body, lambda: fails(case.with_body(body)))
-    return case.with_body(body)
+    small = case.with_body(body)
+    plainer: list[dict[str, Any]] = [{"quirks": ()}, {"subgroup_size": 0}, {"rows": 1}]
+    for setting in plainer:
+        if (simpler := replace(small, **setting)) != small and fails(simpler):
+            small = simpler
+    return small
 
 
 def main(

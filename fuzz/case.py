@@ -6,6 +6,7 @@ import json
 import tomllib
 from dataclasses import asdict, dataclass, replace
 from random import Random
+from typing import Any
 
 from fuzz.gcn import frame as gcn_frame
 from fuzz.gcn import program as gcn_program
@@ -18,7 +19,11 @@ from shaderlift.runtime import Job, load_job
 
 # Whole waves, parts of one, and several. Every wave has at least four lanes.
 _THREADS = {"maxwell": (5, 8, 8, 16, 32, 32, 40, 64), "gcn": (5, 8, 8, 32, 40, 64, 64, 72, 128)}
-_OPTIONAL_FEATURES = ("fused_fma", "int64", "narrow_storage")
+_QUIRKS = (
+    *("fused_fma", "int64", "float64", "narrow_storage"),
+    *("loop_results_decay", "local_stores_vanish", "long_integers_fail", "conversions_merge"),
+)
+_SUBGROUP_SIZES = (0, 0, 0, 0, 0, 0, 4, 8, 16, 16, 32, 128)
 
 
 @dataclass(frozen=True)
@@ -29,8 +34,8 @@ class Case:
     """The seed of the memory's contents."""
     rows: int = 1
     """The group's height."""
-    host_lacks: tuple[str, ...] = ()
-    """Fields of `Profile`."""
+    quirks: tuple[str, ...] = ()
+    """The fields of `Profile` that are the opposite of their default: missing features, and bugs."""
     subgroup_size: int = 0
     """Of the interpreter's host, or 0 for the guest's own."""
     tidy: bool = True
@@ -52,7 +57,8 @@ class Case:
         return load_job(head | frame.job(lines, width, self.threads, self.inputs))
 
     def profile(self, host: Profile) -> Profile:
-        return replace(host, float_mode="exact", **dict.fromkeys(self.host_lacks, False))  # type: ignore[arg-type]
+        changes: dict[str, Any] = {quirk: not getattr(Profile(), quirk) for quirk in self.quirks}
+        return replace(host, float_mode="exact", **changes)
 
     def to_toml(self) -> str:
         plain = asdict(Case(self.guest, 0, -1)) | {"guest": None, "code": self.code}
@@ -64,7 +70,8 @@ class Case:
     @staticmethod
     def from_toml(text: str) -> Case:
         settings = tomllib.loads(text)
-        return Case(**settings | {"host_lacks": tuple(settings.get("host_lacks", ()))})
+        settings["quirks"] = tuple(settings.get("quirks", ()))
+        return Case(**settings)
 
 
 def generate(guest: Arch, seed: int) -> tuple[Case, Body]:
@@ -76,7 +83,7 @@ def generate(guest: Arch, seed: int) -> tuple[Case, Body]:
         if guest == "maxwell"
         else gcn_program.generate(rng, threads, tidy)
     )
-    lacks = tuple(feature for feature in _OPTIONAL_FEATURES if rng.random() < 0.2)
-    subgroup_size = rng.choice((0, 0, 0, 0, 8, 32, 128))
+    quirks = tuple(quirk for quirk in _QUIRKS if rng.random() < 0.12)
+    subgroup_size = rng.choice(_SUBGROUP_SIZES)
     rows = rng.choice((1, 1, 1, 4)) if threads % 4 == 0 else 1
-    return Case(guest, threads, seed, rows, lacks, subgroup_size, tidy).with_body(body), body
+    return Case(guest, threads, seed, rows, quirks, subgroup_size, tidy).with_body(body), body

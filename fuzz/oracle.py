@@ -18,7 +18,7 @@ from shaderlift.interp import Leeway
 from shaderlift.ir.program import Program
 from shaderlift.ir.verify import verify
 from shaderlift.model.names import Target
-from shaderlift.passes.order import PASSES
+from shaderlift.passes.order import PASSES, Pass
 from shaderlift.runtime import Device, Job, open_device
 from shaderlift.runtime.interpreter import Interpreter
 
@@ -28,6 +28,7 @@ BACK_ENDS = ("spirv", "glsl-vulkan", "glsl-opengl", "glasm")
 _TARGETS: tuple[Target, ...] = ("spirv", "glsl", "glasm")  # some passes depend on theirs
 _MOST_TRIPS = 50_000
 _HOSTILE = Leeway(garbage=0xDEAD_BEEF, order=1)
+_TRUST = "the way that other lanes went"  # in the assumption that an untidy program may break
 
 Results = dict[str, bytes]
 
@@ -42,10 +43,10 @@ class Verdict(NamedTuple):
 class Oracle:
     """Opens each device when it is first needed."""
 
-    def __init__(self) -> None:
+    def __init__(self, passes: Iterable[Pass] = PASSES) -> None:
         self._lifted = Interpreter(most_trips=_MOST_TRIPS)
         self._optimised = [
-            Interpreter("verified", passes=(*PASSES, verified), target=target, most_trips=_MOST_TRIPS)
+            Interpreter("verified", passes=(*passes, verified), target=target, most_trips=_MOST_TRIPS)
             for target in _TARGETS
         ]
         self.devices: dict[str, Device] = {}
@@ -71,8 +72,11 @@ class Oracle:
             if found == expected:
                 return Verdict("agrees")
             reason = "the result differs"
-            if self._lifted.run_each(job, [_HOSTILE]) != [expected]:
+            plain, hostile = self._lifted.run_each(job, [Leeway(), _HOSTILE])
+            if plain != hostile:
                 return Verdict("fault", "as lifted, the result depends on garbage or on a race")
+            if plain != expected:
+                return Verdict("fault", "as lifted, folding changes the result")
         except Exception as error:
             reason = _described(error)
             if type(error) is ShaderError and "the host" in reason:
@@ -81,7 +85,7 @@ class Oracle:
                 return Verdict("fault", reason)
         output = shaderlift.compile(job.shaders[0], device.target, dialect=device.dialect, profile=profile)
         for assumption in output.reflection.assumptions:
-            if _may_be_broken(case, assumption):
+            if not case.tidy and _TRUST in assumption:
                 return Verdict("assumed", assumption)
         return Verdict("fault", reason)
 
@@ -100,12 +104,6 @@ class Oracle:
 
 def verified(program: Program) -> None:
     verify(program.fn)
-
-
-def _may_be_broken(case: Case, assumption: str) -> bool:
-    if filled := re.search(r"only (\d+) of a wave's", assumption):
-        return case.threads > int(filled[1])
-    return not case.tidy and "the way that other lanes went" in assumption
 
 
 def _described(error: Exception) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 
 class Piece:
-    """Lines that make sense only together, such as a loop's counter and its branch, and the bodies between."""
+    """Lines that make sense only together, such as a loop's counter and branch, and the bodies between."""
 
     def __init__(self, *parts: str | Body) -> None:
         self.parts = parts

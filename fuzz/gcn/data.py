@@ -223,3 +223,11 @@ def exchange(s: Scope) -> Piece | None:
     return (
         Piece(f"{other}; s_barrier; ds_read_b32 {s.vector()}, v28; s_barrier") if everyone_is_here else None
     )
+
+
+def lockstep(s: Scope) -> Piece:
+    """Within a wave, that needs no barrier."""
+    distance = frame.SLOT * s.below(min(s.writer.threads & -s.writer.threads, 64))
+    return Piece(
+        f"ds_write_b32 v60, {s.vector()}; v_xor_b32 v28, {distance}, v60; ds_read_b32 {s.vector()}, v28"
+    )

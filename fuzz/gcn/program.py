@@ -34,6 +34,7 @@ _KINDS: dict[Kind, tuple[float, float]] = {
     data.shared: (2, 0.15),
     data.atomic: (2, 0.1),
     data.tally: (1, 0.3),
+    data.lockstep: (2, 0.03),
     data.exchange: (2, 0.05),
     nesting(flow.masked_branch): (2, 0.7),
     nesting(flow.masked_choice): (1.5, 0.5),

@@ -124,11 +124,23 @@ def _everyone_is_here(s: Scope) -> bool:
     return s.depth == 0 and "EXIT" not in s.pops
 
 
+def _full_lanes(s: Scope) -> int:
+    """The width of the warp's segments in which no lane is empty. Such a lane would give garbage."""
+    return min(s.writer.threads & -s.writer.threads, 32)
+
+
 def exchange(s: Scope) -> Piece | None:
     if not _everyone_is_here(s):
         return None
     other = f"IMNMX.U32 R28, {s.integer()}, {s.writer.threads - 1:#x}, PT; SHL R28, R28, 0x4"
     return Piece(f"{other}; BAR.SYNC 0x0; LDS {s.integer()}, [R28+{4 * s.below(4):#x}]; BAR.SYNC 0x0")
+
+
+def lockstep(s: Scope) -> Piece | None:
+    """Within a warp, that needs no barrier."""
+    other = f"LOP.XOR R28, R62, {frame.SLOT * s.below(_full_lanes(s)):#x}"
+    code = f"STS [R62], {s.integer()}; {other}; LDS {s.integer()}, [R28]"
+    return Piece(code) if _everyone_is_here(s) else None
 
 
 def vote(s: Scope) -> Piece | None:
@@ -142,11 +154,13 @@ def lane(s: Scope) -> Piece:
 
 
 def shuffle(s: Scope) -> Piece | None:
-    """It stays within segments of the warp that are full, since other lanes give garbage."""
-    width = min(s.writer.threads & -s.writer.threads, s.pick(4, 8, 32, 32))
+    width = min(_full_lanes(s), s.pick(4, 8, 32, 32))
     if not _everyone_is_here(s):
         return None
     mode = s.pick("IDX", "UP", "DOWN", "BFLY")
     bounds = 32 - width << 8 | (0 if mode == "UP" else 31)
     distance = s.pick(s.integer(), hex(s.below(width)))
     return Piece(f"SHFL.{mode} {s.predicate()}, {s.integer()}, {s.integer()}, {distance}, {bounds:#x}")
+
+
+NEED_EVERYONE = frozenset((exchange, lockstep, shuffle))

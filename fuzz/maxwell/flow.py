@@ -13,7 +13,7 @@ def _pushed(s: Scope, *pops: str) -> Scope:
 
 def _unstacked(s: Scope) -> tuple[str, Scope, str]:
     """For flow after which lanes need not meet: what comes before it, its scope, and what comes after it."""
-    if s.in_step and s.writer.kinds.keys() & {data.vote, data.shuffle, data.exchange}:
+    if s.in_step and s.writer.kinds.keys() & {data.vote, *data.NEED_EVERYONE}:
         (end,) = s.labels(1)
         return f"SSY {end}", replace(_pushed(s, "SYNC"), in_step=False), f"SYNC; {end}:"
     return "", s.inner(in_step=False), ""

@@ -41,7 +41,7 @@ _PROLOGUE = f"""
 _SET_UPS = {r"\b(LDS|STS|ATOMS)\b": "STS.128 [R62], R0", r"\b(LDL|STL)\b": "STL.128 [RZ], R4"}
 
 # Each word holds its own offset, rounded down to an instruction's. So any run of branches is a jump table.
-_JUMP_TABLE = values.packed(*(offset & ~7 for offset in range(0, 0x4000, 4)))
+_JUMP_TABLE = values.packed(*(offset & ~7 for offset in range(0, 0x8000, 4)))
 
 
 @lru_cache(maxsize=4096)
@@ -51,9 +51,12 @@ def _encoded(line: str) -> str:
 
 
 def veil(line: str) -> list[str]:
-    """Code that keeps an instruction's result, but hides from the front end how it was made."""
+    """Code that keeps an instruction's result, but hides from the front end how it was made.
+
+    It is a whole bundle, since the place of the scheduling words decides where a jump table leads.
+    """
     result = re.match(r"(?:@\S+ )?\S+ (?:P\w, )?(R1?\d)\b", line)
-    return [f"LOP.XOR {result[1]}, {result[1]}, c[0x0][0x24]"] if result else []
+    return [f"LOP.XOR {result[1]}, {result[1]}, c[0x0][0x24]", "NOP", "NOP"] if result else []
 
 
 def job(lines: list[str], width: int, threads: int, seed: int) -> dict[str, Any]:

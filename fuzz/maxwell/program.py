@@ -27,9 +27,10 @@ _KINDS: dict[Kind, tuple[float, float]] = {
     data.atomic: (2, 0.2),
     data.tally: (1, 0.3),
     data.exchange: (2, 0.1),
-    data.vote: (3, 0.25),
+    data.lockstep: (2, 0.05),
+    data.vote: (3, 0.2),
     data.lane: (1, 0.1),
-    data.shuffle: (3, 0.15),
+    data.shuffle: (3, 0.1),
     flow.leave: (4, 0.7),
     nesting(flow.synced_branch): (2, 0.6),
     nesting(flow.bare_branch): (2, 0.6),
@@ -43,7 +44,7 @@ _KINDS: dict[Kind, tuple[float, float]] = {
 
 def generate(rng: Random, threads: int) -> Body:
     writer = Writer(rng, _KINDS, threads)
-    needs_everyone = writer.kinds.keys() & {data.exchange, data.shuffle}
+    needs_everyone = writer.kinds.keys() & data.NEED_EVERYONE
     scope = Scope(writer, pops=() if needs_everyone else ("EXIT",))
     body = scope.body()
     named = {int(number) for line in lines_of(body) for number in re.findall(r"\w R(\d+)", line)}
