@@ -49,7 +49,11 @@ def _keep_lockstep(program: Program, accesses: list[Value], width: i64) -> bool:
     if width >= program.wave_size:
         # Fences cost next to nothing here, so no time is spent on proofs.
         return lockstep.reads_fresh_writes() and lockstep.add_fences()
-    return lockstep.add_fences()
+    if program.group_size is None:
+        return lockstep.add_fences()
+    from shaderlift.passes.waves.collisions import Collisions
+
+    return lockstep.add_fences(Collisions(program.fn, program.group_size, program.wave_size).are_possible)
 
 
 def _flatten(program: Program, size: tuple[int, int, int]) -> None:
