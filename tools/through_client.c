@@ -41,7 +41,10 @@ static bool read_memory(void *user, uint64_t address, void *data, size_t size) {
 static bool read_constant(void *user, uint32_t number, uint32_t offset, uint32_t *word) {
     Guest *guest = (Guest *)user;
     const slift_value bank = by_number(slift_get(guest->snapshot, "banks"), number);
+    const slift_value alone = by_number(by_number(slift_get(guest->snapshot, "words"), number), offset);
     guest->questions++;
+    *word = (uint32_t)slift_int(alone);
+    if (slift_type_of(alone) == SLIFT_INT) return true;
     for (size_t i = 0; i < 4 && offset + i < slift_length(bank); i++)
         *word |= (uint32_t)(uint8_t)slift_data(bank)[offset + i] << 8 * i;
     return slift_type_of(bank) == SLIFT_BYTES;

@@ -8,6 +8,7 @@ from shaderlift.loading import load
 from shaderlift.model import (
     Abi,
     AlphaTest,
+    Approximation,
     Bindings,
     Capture,
     ConstantBuffer,
@@ -33,6 +34,7 @@ from shaderlift.pipeline import Output
 __all__ = [
     "Abi",
     "AlphaTest",
+    "Approximation",
     "Bindings",
     "Cache",
     "CacheWarning",

@@ -1,17 +1,18 @@
 import json
 import os
 import pty
+import re
 import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from containers.files import CODE, as_text, cubin, draw_job
+from containers.files import CODE, as_text, compute_job, cubin, draw_job
 from service.shaders import kernel, numbered, refused
 from typer.testing import CliRunner
 
-from shaderlift import api
+from shaderlift import api, assemble
 from shaderlift.cli import app, corpus, output_folder
 
 
@@ -115,3 +116,19 @@ def test_a_terminal_gets_a_progress_bar():
                 shown += more
     os.close(screen)
     assert b"%" in shown and b"22 compiled, 3 failed" in shown and b".spv" not in shown
+
+
+def test_stand_ins_are_written_and_warned_of():
+    done = compile("in/06.trap", "in/00.bin", "-o", "out", "--approximate", "--json")
+    assert done.exit_code == 0 and re.fullmatch(
+        r"warning: in/06.trap: at 0x0008: .* is skipped\n", done.stderr
+    )
+    assert [entry["approximations"] for entry in json.loads(done.stdout)["compiled"]] == [1, 0]
+    assert json.loads(files("out")["06.main.comp.json"])["approximations"][0]["address"] == 8
+
+
+def test_run_takes_stand_ins_too():
+    shader = {"code": assemble("BPT.TRAP 0x1; EXIT", "maxwell"), "stage": "compute"}
+    Path("job.json").write_text(as_text(compute_job(shaders=[shader], buffers={"b": {"data": b"1"}})))
+    done = CliRunner().invoke(app, ["run", "job.json", "-o", "out", "--approximate"])
+    assert done.exit_code == 0 and "is skipped" in done.stderr and files("out/test") == {"b.bin": b"1"}

@@ -188,3 +188,11 @@ def test_the_c_client_gives_the_bytes_of_compile(capsys):
     compare = runpy.run_path(str(EXAMPLES.parent / "tools" / "compare_client.py"))["main"]
     assert compare(["spirv", *map(os.fspath, EXAMPLES.glob("*.json"))]) == 0
     assert "(0 refused)" in capsys.readouterr().out
+
+
+def test_a_file_with_inferred_state_can_be_sent_back():
+    assume = {"c[0x2][0x10]": "2d,uint", "texture_bank": 2}
+    ((_, loaded),) = talk(message(LOAD, {"source": textured().code, "assume": assume}))
+    (shader,) = shaderlift.load(textured().code, assume=assume)
+    assert output(*talk(request(loaded["shaders"][0]))) == compiled(shader)
+    assert compiled(shader)[1].textures[0].number_type == "uint"

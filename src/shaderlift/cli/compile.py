@@ -13,6 +13,7 @@ import typer
 from shaderlift.cli.corpus import Corpus, Step
 from shaderlift.cli.inputs import find_inputs
 from shaderlift.cli.options import (
+    ApproximateOption,
     AssumeOption,
     CacheOption,
     DialectOption,
@@ -27,7 +28,7 @@ from shaderlift.cli.options import (
 )
 from shaderlift.cli.output_folder import Names, write_together
 from shaderlift.cli.progress import progress_bar
-from shaderlift.cli.report import plain
+from shaderlift.cli.report import plain, warn_of_stand_ins
 from shaderlift.cli.summary import Failure, Success, Summary
 from shaderlift.cli.translator import Translator
 from shaderlift.model import Profile
@@ -48,6 +49,7 @@ def compile_command(
     debug_info: Annotated[
         bool, typer.Option("--debug-info", help="Name guest addresses in the code.")
     ] = False,
+    approximate: ApproximateOption = False,
     jobs: Annotated[
         int, typer.Option("--jobs", "-j", metavar="N", min=0, help="Use N processes; 0 is one for each core.")
     ] = 0,
@@ -62,6 +64,7 @@ def compile_command(
         "dialect": dialect,
         "loop_limit": loop_limit,
         "debug_info": debug_info,
+        "approximate": approximate,
         "profile": replace(Profile.preset(profile), float_mode=float_mode, storage_pointers=storage_pointers),
     }
     given = assumed(assume, stage)
@@ -99,8 +102,9 @@ def _write(step: Step, names: Names, summary: Summary, lists_paths: bool) -> Non
             error.filename = str(paths[0])
             summary.add(Failure.of(error, step.source.path)._replace(entry=result.entry, stage=result.stage))
             continue
-        summary.compiled.append(
-            Success(str(step.source.path), result.entry, result.stage, str(paths[0]), str(paths[1]))
-        )
+        source, stand_ins = step.source.path, result.approximations
+        code, reflection = map(str, paths)
+        summary.succeed(Success(str(source), result.entry, result.stage, code, reflection, len(stand_ins)))
+        warn_of_stand_ins(source, stand_ins)
         if lists_paths:
-            print(plain(str(paths[0])))
+            print(plain(code))

@@ -12,7 +12,7 @@ from shaderlift.cli.inputs import Input
 from shaderlift.cli.summary import Failure
 from shaderlift.cli.translator import Translator
 from shaderlift.containers.job import is_job
-from shaderlift.model import Shader, ShaderError
+from shaderlift.model import Approximation, Shader, ShaderError
 from shaderlift.model.names import Stage
 
 _LARGE = 1 << 18
@@ -28,6 +28,7 @@ class Product(NamedTuple):
     stage: Stage
     code: bytes
     reflection: bytes
+    approximations: tuple[Approximation, ...]
 
 
 class Step(NamedTuple):
@@ -106,7 +107,8 @@ def _do(translator: Translator, task: _Task) -> Step:
                 results.append(Failure.of(output, path, shader))
             else:
                 code = output.code.encode() if isinstance(output.code, str) else output.code
-                results.append(Product(shader.name, shader.stage, code, output.reflection.to_json().encode()))
+                stored, stand_ins = output.reflection.to_json().encode(), output.reflection.approximations
+                results.append(Product(shader.name, shader.stage, code, stored, stand_ins))
     except Exception as error:
         results.append(Failure.of(error, path))
     return Step(task.source, task.weight, results)

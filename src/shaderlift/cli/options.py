@@ -37,6 +37,9 @@ LoopLimitOption = Annotated[
 StoragePointersOption = Annotated[
     bool, typer.Option("--storage-pointers", help="GLASM reaches storage buffers through pointers.")
 ]
+ApproximateOption = Annotated[
+    bool, typer.Option("--approximate", help="Put a stated stand-in where a shader would be refused.")
+]
 ProfileOption = Annotated[Preset, typer.Option("--profile", help="What the host can do.")]
 StageOption = Annotated[Stage | None, typer.Option("--stage", help="Of code whose file does not say.")]
 AssumeOption = Annotated[

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import typer
 
-from shaderlift.model import ShaderError
+from shaderlift.model import Approximation, ShaderError
 
 
 def plain(text: str) -> str:
@@ -33,6 +33,12 @@ def describe(error: Exception, path: Path | None) -> str:
 
 def warn(message: str) -> None:
     print(f"warning: {plain(message)}", file=sys.stderr)
+
+
+def warn_of_stand_ins(path: Path, approximations: Iterable[Approximation]) -> None:
+    for each in approximations:
+        refusal = ShaderError(each.reason, file=str(path), address=each.address, instruction=each.instruction)
+        warn(f"{refusal}; instead, {each.stand_in}")
 
 
 class Report:

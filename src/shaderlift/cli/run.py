@@ -12,17 +12,18 @@ import typer
 
 from shaderlift.cli.inputs import find_inputs
 from shaderlift.cli.options import (
+    ApproximateOption,
     DialectOption,
     FloatModeOption,
     LoopLimitOption,
     Preset,
     StoragePointersOption,
 )
-from shaderlift.cli.report import Report, describe, plain
+from shaderlift.cli.report import Report, describe, plain, warn_of_stand_ins
 from shaderlift.cli.results import ERROR_FILE, Results
 from shaderlift.containers.job import Draw, outline_job
 from shaderlift.model import Profile, ShaderError
-from shaderlift.runtime import Device, load_job, open_device
+from shaderlift.runtime import Device, compile_pipeline, load_job, open_device
 from shaderlift.runtime.pictures import pictures
 
 
@@ -38,6 +39,7 @@ def run_command(
     dialect: DialectOption = "vulkan",
     loop_limit: LoopLimitOption = None,
     storage_pointers: StoragePointersOption = False,
+    approximate: ApproximateOption = False,
     float_mode: FloatModeOption = "exact",
     profile: Annotated[
         Preset | None, typer.Option("--profile", help="Use no more of the device than this preset has.")
@@ -56,6 +58,8 @@ def run_command(
     """Run jobs on a device, and write their results."""
     if after and target != "interp":
         raise typer.BadParameter("it needs --target interp", param_hint="--after")
+    if approximate and target == "interp":
+        raise typer.BadParameter("the interpreter is always exact", param_hint="--approximate")
     after = after or ("structure" if loop_limit else "lift")
     report = Report()
     with report.attempt():
@@ -73,7 +77,7 @@ def run_command(
             host = replace(host, float_mode=float_mode, storage_pointers=storage_pointers)
             for path, name in names.items():
                 with report.attempt(path):
-                    files = _run(path, opened, host, loop_limit, report)
+                    files = _run(path, opened, host, loop_limit, approximate, report)
                     results.write(name, files)
                     for file in files:
                         if file.endswith(".png"):
@@ -106,12 +110,19 @@ def _check_packages() -> None:
 
 
 def _run(
-    path: Path, device: Device, profile: Profile, loop_limit: int | None, report: Report
+    path: Path, device: Device, profile: Profile, loop_limit: int | None, approximate: bool, report: Report
 ) -> dict[str, bytes]:
     """The files of a job's folder."""
     try:
         job = load_job(path)
-        results = device.run(job, profile, loop_limit=loop_limit)
+        if approximate:
+            outputs = compile_pipeline(
+                job, device.target, profile, dialect=device.dialect, loop_limit=loop_limit, approximate=True
+            )
+            warn_of_stand_ins(path, [each for output in outputs for each in output.reflection.approximations])
+            results = device.execute(job, outputs)
+        else:
+            results = device.run(job, profile, loop_limit=loop_limit)
         files = {f"{name}.bin": data for name, data in results.items()}
         if isinstance(job.launch, Draw):
             files |= {f"{name}.png": data for name, data in pictures(job.launch, results).items()}

@@ -26,6 +26,7 @@ class Success(NamedTuple):
     stage: Stage
     code: str
     reflection: str
+    approximations: int
 
 
 class Failure(NamedTuple):
@@ -65,16 +66,22 @@ class Summary(Report):
         super().__init__()
         self.compiled: list[Success] = []
         self.failed: list[Failure] = []
+        self.approximated = 0
 
     def fail(self, message: str) -> None:
         self.add(Failure(message, message.rpartition(": ")[2]))
+
+    def succeed(self, success: Success) -> None:
+        self.compiled.append(success)
+        self.approximated += success.approximations > 0
 
     def add(self, failure: Failure) -> None:
         self.failed.append(failure)
         super().fail(failure.text)
 
     def counts(self) -> str:
-        return f"{len(self.compiled)} compiled, {len(self.failed)} failed"
+        rough = f" ({self.approximated} with stand-ins)" if self.approximated else ""
+        return f"{len(self.compiled)} compiled{rough}, {len(self.failed)} failed"
 
     def print_causes(self) -> None:
         print(self.counts(), file=sys.stderr)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import count, takewhile
 
 from shaderlift.model import Environment, Snapshot, TextureInfo
 
@@ -32,3 +33,22 @@ class KnownState:
 
     def texture(self, handle: int) -> TextureInfo | None:
         return self.textures.get(handle) or self.rest.texture(handle)
+
+
+def as_snapshot(state: Environment) -> Snapshot:
+    """The Environment of a shader that `load` made, in its public form."""
+    if isinstance(state, Snapshot):
+        return state
+    assert isinstance(state, KnownState)
+    rest = as_snapshot(state.rest)
+    words = {bank: dict(known) for bank, known in rest.words.items()}
+    for (bank, offset), word in state.words.items():
+        words.setdefault(bank, {})[offset] = word
+    memory: dict[int, bytes] = {}
+    for start in state.memory:
+        if start - 4 not in state.memory:
+            addresses = takewhile(state.memory.__contains__, count(start, 4))
+            run = b"".join(state.memory[at].to_bytes(4, "little") for at in addresses)
+            memory[start] = run + rest.memory.get(start, b"")[len(run) :]
+    memory |= {start: data for start, data in rest.memory.items() if start not in memory}
+    return Snapshot(rest.banks, memory, {**rest.textures, **state.textures}, words)

@@ -1,5 +1,6 @@
 """From a Shader's code to SSA on a control-flow graph."""
 
+from dataclasses import replace
 from typing import Final
 
 from librt.vecs import vec
@@ -31,6 +32,8 @@ def lift(program: Program) -> None:
 def _lift_copy(geometry: Program, shader: Shader) -> Program:
     from shaderlift.gcn.stage_entry import set_up_copy
 
+    if not shader.code:
+        shader = replace(shader, environment=geometry.shader.environment)
     copy = Program(shader, geometry.target, geometry.profile, geometry.runtime)
     try:
         _lift(copy, set_up_copy)

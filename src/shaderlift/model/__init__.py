@@ -5,6 +5,7 @@ from shaderlift.model.environment import Environment, Read, Snapshot, TextureInf
 from shaderlift.model.errors import ShaderError
 from shaderlift.model.profile import Profile
 from shaderlift.model.reflection import (
+    Approximation,
     ConstantBuffer,
     Image,
     Parameter,
@@ -20,6 +21,7 @@ from shaderlift.model.shader import Abi, Shader
 __all__ = [
     "Abi",
     "AlphaTest",
+    "Approximation",
     "Bindings",
     "Capture",
     "ConstantBuffer",

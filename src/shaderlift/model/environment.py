@@ -53,6 +53,8 @@ class Snapshot:
     """Contents by guest address."""
     textures: Mapping[int, TextureInfo] = field(default_factory=dict)
     """By handle."""
+    words: Mapping[int, Mapping[int, int]] = field(default_factory=dict)
+    """Single words of constant banks, by bank and offset. They count before `banks`."""
 
     def read_memory(self, address: int, size: int) -> bytes | None:
         for start, data in self.memory.items():
@@ -61,6 +63,8 @@ class Snapshot:
         return None
 
     def read_constant(self, bank: int, offset: int) -> int | None:
+        if offset in self.words.get(bank, ()):
+            return self.words[bank][offset]
         if bank not in self.banks:
             return None
         # The hardware reads zeros past a bank's end.

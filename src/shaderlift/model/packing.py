@@ -72,6 +72,8 @@ def reader_of(annotation: Any) -> Reader:
         return lambda value: float(value) if type(value) is int else _exactly(float, value)
     if annotation in _KINDS:
         return lambda value: value if type(value) is annotation else _exactly(annotation, value)
+    if annotation is object:
+        return lambda value: value
     if annotation is range:
         return _read_range
     if annotation is Environment:

@@ -137,6 +137,17 @@ class Varying:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Approximation:
+    """A refusal, and what the code does instead. docs/approximate.md lists the stand-ins."""
+
+    address: int | None
+    """None if the refusal is of the pipeline's state, or of the shader as a whole."""
+    instruction: str | None
+    reason: str
+    stand_in: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Reflection:
     """The resources, interface and host features that translated code needs, and what it assumes."""
 
@@ -186,6 +197,8 @@ class Reflection:
     features: tuple[str, ...] = ()
     """The fields of `Profile` that the code relies on."""
     assumptions: tuple[str, ...] = ()
+    approximations: tuple[Approximation, ...] = ()
+    """Empty unless `approximate` was asked for, and needed."""
     reads: tuple[Read, ...] = ()
     """Every question that was put to the Environment."""
 

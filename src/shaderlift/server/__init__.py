@@ -7,7 +7,8 @@ from dataclasses import replace
 from typing import Any, BinaryIO, get_type_hints
 
 import shaderlift
-from shaderlift.model import Profile, ShaderError
+from shaderlift.containers.known_state import as_snapshot
+from shaderlift.model import Profile, Shader, ShaderError
 from shaderlift.model.packing import Misfit, Reader, read_fields, reader_of
 from shaderlift.model.release import RELEASE
 from shaderlift.server.frames import MAX_BODY, PROTOCOL, BadMessage, Channel, Closed, Kind
@@ -32,7 +33,7 @@ def _handle(channel: Channel, cache: shaderlift.Cache | None) -> object:
     if kind == Kind.COMPILE:
         return _compile(read_fields(_COMPILE, ["shader"], request), channel, cache)
     if kind == Kind.LOAD:
-        return {"shaders": shaderlift.load(**read_fields(_LOAD, ["source"], request))}
+        return _load(read_fields(_LOAD, ["source"], request))
     if kind == Kind.HELLO:
         return {"protocol": PROTOCOL, "release": RELEASE, "max_body": MAX_BODY}
     raise BadMessage(f"a message of kind {kind} is no request")
@@ -43,6 +44,19 @@ def _compile(options: dict[str, Any], channel: Channel, cache: shaderlift.Cache 
     shader = replace(shader, environment=ClientEnvironment(shader.environment, channel))
     output = (cache.compile if cache else shaderlift.compile)(shader, **options)
     return {"code": output.code, "reflection": output.reflection, "bindings": options.get("bindings")}
+
+
+def _load(options: dict[str, Any]) -> object:
+    damaged: list[ShaderError] = []
+    shaders = shaderlift.load(**options, on_error=damaged.append)
+    return {"shaders": list(map(_in_public_form, shaders)), "errors": list(map(_error_reply, damaged))}
+
+
+def _in_public_form(shader: Shader) -> Shader:
+    inner: dict[str, Any] = {
+        name: _in_public_form(each) for name, each in vars(shader).items() if isinstance(each, Shader)
+    }
+    return replace(shader, environment=as_snapshot(shader.environment), **inner)
 
 
 def _error_reply(error: Exception) -> object:

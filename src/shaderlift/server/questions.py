@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from shaderlift.model import Environment, TextureInfo
-from shaderlift.model.packing import reader_of
+from shaderlift.model.packing import Misfit, reader_of
 from shaderlift.server.frames import BadMessage, Channel, Kind
 
 
@@ -44,4 +44,7 @@ class ClientEnvironment:
         received, answer = self._channel.receive(between_requests=False)
         if received != Kind.ANSWER:
             raise BadMessage(f"a question is waiting for its answer, and this message is of kind {received}")
-        return None if answer is None else reader_of(kind)(answer)
+        try:
+            return None if answer is None else reader_of(kind)(answer)
+        except Misfit as misfit:
+            raise BadMessage(f"in the answer: {misfit}") from None
