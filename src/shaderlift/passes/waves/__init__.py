@@ -8,4 +8,5 @@ draft       a new body for the function, with mutable variables
 rows        the lanes that one invocation carries, and their values
 exchange    ballots and shuffles over all rows
 carry       writes the new function
+narrow      puts these together
 """

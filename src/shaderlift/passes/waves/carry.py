@@ -1,7 +1,6 @@
 """Rewrites a function for one lane as one for all the lanes that an invocation carries."""
 
 from contextlib import nullcontext
-from dataclasses import replace
 from functools import partial
 from itertools import filterfalse
 from typing import Final
@@ -9,24 +8,16 @@ from typing import Final
 from librt.vecs import vec
 
 from shaderlift.ir import attributes as attr
-from shaderlift.ir import cfg, variables
 from shaderlift.ir import opcodes as op
-from shaderlift.ir.builder import Builder
-from shaderlift.ir.function import Function
+from shaderlift.ir import variables
 from shaderlift.ir.handles import NONE, Block, Value
-from shaderlift.ir.program import Program
 from shaderlift.ir.types import U32, VOID
-from shaderlift.passes.dead_code import remove_dead_code
-from shaderlift.passes.fit_wave import bit_of_lane
-from shaderlift.passes.simplify import simplify
-from shaderlift.passes.structure.structure import structure
 from shaderlift.passes.waves.draft import Draft
 from shaderlift.passes.waves.exchange import Exchange, Sources
 from shaderlift.passes.waves.outline import (
     instructions_of,
     meeting_at,
     operands_of,
-    outline,
     phis_of,
     values_of,
 )
@@ -37,57 +28,7 @@ _PLACE: Final = "place"  # while lanes are apart, the block that each has come t
 _FETCHED: Final = "fetched"  # by the latest shuffle
 
 
-def carry_lanes(program: Program, threads: int, width: int) -> None:
-    """For a flat group of so many threads, and subgroups of this width."""
-    fn, wave = program.fn, program.wave_size
-    count, waves = -(-min(threads, wave) // width), -(-threads // wave)
-    _prepare(program)
-    if threads < waves * count * width:
-        _end_surplus_lanes(fn, threads)
-    _structure(program)
-    plan = Plan(fn, outline(fn, program.statements()))
-    draft = Draft(fn)
-    _Writer(plan, draft, Rows(program, draft, count, width)).write()
-    draft.finish()
-    for block in fn.blocks:
-        block.finite = True  # each lane already keeps to the loop limit
-    program.group_size = (waves * width, 1, 1)
-    simplify(program)
-    remove_dead_code(program)
-
-
-def _prepare(program: Program) -> None:
-    fn = program.fn
-    ir = Builder(fn)
-    for value in fn.instructions():
-        if fn.opcode(value) == op.LANE_BIT:
-            ir.at(value)
-            fn.replace(value, bit_of_lane(ir, fn.arg(value, 0), ir.build(op.LANE, U32, 0)))
-        elif fn.opcode(value) == op.RESIDENT:
-            # No variable can stand between this and its access.
-            access = fn.arg(value, 0)
-            fn.remove(value)
-            fn.insert(value, fn.block_of(access), fn.next(access))
-    simplify(program)
-    remove_dead_code(program)
-
-
-def _end_surplus_lanes(fn: Function, threads: int) -> None:
-    start, fn.entry = fn.entry, fn.add_block()
-    ir = Builder(fn)
-    fn.branch(fn.entry, ir.ult(ir.input(variables.LOCAL_INDEX), ir.u32(threads)), start, fn.add_block())
-    cfg.normalise(fn)
-
-
-def _structure(program: Program) -> None:
-    """The structure says which lanes run together. The host's bugs can wait for the next one."""
-    profile = program.profile
-    program.profile = replace(profile, loop_results_decay=False)
-    structure(program)
-    program.profile = profile
-
-
-class _Writer:
+class Carrier:
     """Each lane has a variable for each value that another stretch uses, and one for what is on its way
     to each phi that starts a stretch."""
 
@@ -99,11 +40,14 @@ class _Writer:
         self._scalars: dict[Value, Value] = {}
         self._starts = {leg.blocks[0]: draft.meeting_place() for leg in plan.legs}
         stretches = [one for leg in plan.legs for one in (leg, *stretches_in(leg.apart))]
-        self._entries = {stretch.blocks[0] for stretch in stretches}
         self._imports = {stretch.blocks[0]: self._imports_of(stretch) for stretch in stretches}
-        self._exported = {value for imports in self._imports.values() for value in imports}
-        for entry in self._entries:
-            self._exported.update(operands_of(self._fn, meeting_at(self._fn, entry)))
+        # For each value that leaves its stretch, the stretches that use it.
+        self._users: dict[Value, list[Stretch]] = {}
+        for stretch in stretches:
+            entry = stretch.blocks[0]
+            for value in (*self._imports[entry], *operands_of(self._fn, meeting_at(self._fn, entry))):
+                if not plan.is_scalar(value) and not self._is_free(value):
+                    self._users.setdefault(value, []).append(stretch)
 
     def _imports_of(self, stretch: Stretch) -> list[Value]:
         fn, blocks = self._fn, set(stretch.blocks)
@@ -160,12 +104,23 @@ class _Writer:
         outcome = self._meet(meeting, together) if meeting else NONE
         if isinstance(stretch, Leg) and not self._compute_scalars(stretch, outcome):
             return
+        self._forget_old_results(stretch)
         for row in self._rows.for_code(*self._measure(stretch)):
             with nullcontext() if together else self._draft.only_if(self._is_at(entry, row)):
                 known = {value: self._value_in(value, row) for value in self._imports[entry]}
                 if self._fn.type(meeting) != VOID:
                     known[meeting] = outcome or self._rows.read(_FETCHED, U32, row)
                 self._copy(stretch, row, known)
+
+    def _forget_old_results(self, stretch: Stretch) -> None:
+        """They would stay live, though only a lane that has left the loop can want an earlier trip's."""
+        fn, depth = self._fn, len(stretch.rounds)
+        for value in (value for block in stretch.blocks for value in values_of(fn, block)):
+            if value in self._users and all(
+                user.rounds[:depth] == stretch.rounds for user in self._users[value]
+            ):
+                for row in self._rows:
+                    self._rows.write(value, row, fn.undefined(fn.type(value)))
 
     def _measure(self, stretch: Stretch) -> tuple[int, int]:
         """Roughly the size of one row's code, and the number of variables that it uses."""
@@ -174,7 +129,7 @@ class _Writer:
             for value in filterfalse(self._plan.is_scalar, values_of(fn, block)):
                 is_phi, flags = fn.opcode(value) == op.PHI, op.flags_of(fn.opcode(value))
                 size += ACCESS_SIZE if flags & (op.READS | op.WRITES | op.FLOAT_MODES) and not is_phi else 1
-                used += value in self._exported
+                used += value in self._users
         return size, used
 
     # Meetings.
@@ -310,7 +265,7 @@ class _Writer:
                     )
                 elif value != meeting_at(fn, block):
                     known[value] = self._clone(value, [own(one) for one in operands_of(fn, value)], row)
-                if value in self._exported and not self._is_free(value):
+                if value in self._users:
                     rows.write(value, row, known[value])
 
             taken, not_taken = fn.taken(block), fn.not_taken(block)

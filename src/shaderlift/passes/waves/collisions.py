@@ -82,7 +82,7 @@ class Collisions:
     def _bounds(self, value: Value) -> tuple[float, float]:
         if value in self._sums.counters:
             return 0, inf
-        highest = possible_bits(self._fn, value)
+        highest = int(possible_bits(self._fn, value))
         return (-inf, inf) if highest >> 16 else (0, highest)
 
     def _interleave(self, a: _Reach, b: _Reach, period: int) -> bool:

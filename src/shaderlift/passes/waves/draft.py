@@ -9,7 +9,6 @@ from shaderlift.ir import opcodes as op
 from shaderlift.ir.builder import Builder
 from shaderlift.ir.function import Function
 from shaderlift.ir.handles import Block, Value
-from shaderlift.ir.ssa import Ssa
 
 
 class Draft:
@@ -20,23 +19,18 @@ class Draft:
         self.ir = Builder(fn)
         self._entry = fn.add_block()
         self.ir.at_end(self._entry)
-        self._numbers: dict[Hashable, int] = {}
-        self._latest: dict[tuple[Block, int], Value] = {}
+        self._writes: dict[Block, dict[Hashable, Value]] = defaultdict(dict)
         # A stand-in for each variable that a block reads before it writes it.
-        self._reads: dict[Block, list[tuple[int, Value]]] = defaultdict(list)
+        self._reads: dict[Block, dict[Hashable, Value]] = defaultdict(dict)
 
     def read(self, variable: Hashable, type: int) -> Value:
-        block, number = self.ir.block, self._number(variable)
-        if (block, number) not in self._latest:
-            self._latest[block, number] = stand_in = self.ir.build(op.UNKNOWN, type, 0)
-            self._reads[block].append((number, stand_in))
-        return self._latest[block, number]
+        writes, reads = self._writes[self.ir.block], self._reads[self.ir.block]
+        if variable not in writes and variable not in reads:
+            reads[variable] = self.ir.build(op.UNKNOWN, type, 0)
+        return writes.get(variable) or reads[variable]
 
     def write(self, variable: Hashable, value: Value) -> None:
-        self._latest[self.ir.block, self._number(variable)] = value
-
-    def _number(self, variable: Hashable) -> int:
-        return self._numbers.setdefault(variable, len(self._numbers))
+        self._writes[self.ir.block][variable] = value
 
     def meeting_place(self) -> Block:
         """A new block at which invocations wait for each other."""
@@ -66,17 +60,48 @@ class Draft:
         self.ir.at_end(after)
 
     def finish(self) -> None:
+        """Builds SSA form as Cytron et al. do. `Ssa` would search each row's branch for every variable."""
         fn = self.fn
         fn.entry, fn.syntax = self._entry, None
         cfg.normalise(fn)
-        written: dict[Block, list[tuple[int, Value]]] = defaultdict(list)
-        for (block, number), value in self._latest.items():
-            written[block].append((number, value))
-        ssa = Ssa(fn)
-        for block in fn.order:
-            ssa.filling = fn.position(block)
-            for number, stand_in in self._reads[block]:
-                fn.replace(stand_in, ssa.read(number, block, fn.type(stand_in)))
-            for number, value in written[block]:
-                ssa.write(number, block, fn.resolve(value))
-        ssa.finish()
+        phis = self._place_phis()
+        definitions: dict[Hashable, list[tuple[Block, Value]]] = defaultdict(list)
+
+        def current(variable: Hashable, block: Block, type: int) -> Value:
+            stack = definitions[variable]
+            while stack and not fn.dominates(stack[-1][0], block):
+                stack.pop()
+            return fn.resolve(stack[-1][1]) if stack else fn.undefined(type)
+
+        def define(block: Block, values: dict[Hashable, Value]) -> None:
+            for variable, value in values.items():
+                definitions[variable].append((block, value))
+
+        for block in sorted(fn.order, key=lambda block: fn.blocks[block].tree_start):
+            define(block, phis[block])
+            for variable, stand_in in self._reads[block].items():
+                fn.replace(stand_in, current(variable, block, fn.type(stand_in)))
+            define(block, self._writes[block])
+            for successor in (fn.taken(block), fn.not_taken(block)):
+                for variable, phi in phis[successor].items():
+                    fn.set_arg(
+                        phi, fn.predecessor_index(successor, block), current(variable, block, fn.type(phi))
+                    )
+
+    def _place_phis(self) -> dict[Block, dict[Hashable, Value]]:
+        fn = self.fn
+        frontiers: dict[Block, list[Block]] = defaultdict(list)
+        for join in fn.order:
+            for block in fn.predecessors(join):
+                while block != fn.dominator(join):
+                    frontiers[block].append(join)
+                    block = fn.dominator(block)
+        phis: dict[Block, dict[Hashable, Value]] = defaultdict(dict)
+        pending = [(block, *write) for block in fn.order for write in self._writes[block].items()]
+        while pending:
+            block, variable, value = pending.pop()
+            for join in frontiers[block]:
+                if variable not in phis[join]:
+                    phis[join][variable] = fn.add_phi(join, fn.type(value))
+                    pending.append((join, variable, value))
+        return phis

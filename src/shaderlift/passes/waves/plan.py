@@ -18,6 +18,8 @@ from shaderlift.passes.waves.outline import Node, operands_of, values_of
 class Stretch:
     blocks: list[Block]
     """Only the first may hold a meeting."""
+    rounds: tuple[Block, ...] = ()
+    """The headers of the Rounds around it."""
 
 
 @dataclass
@@ -117,16 +119,18 @@ class Plan:
                     leg = None
 
 
-def _plan_apart(nodes: list[Node], stretch: Stretch | None = None) -> list[Step]:
+def _plan_apart(nodes: list[Node], stretch: Stretch | None, rounds: tuple[Block, ...] = ()) -> list[Step]:
     """What precedes the first meeting is added to `stretch`."""
     steps: list[Step] = []
     for node in nodes:
         if node.kind == syntax.BLOCK and (stretch is None or node.has_meeting):
-            stretch = Stretch([node.block])
+            stretch = Stretch([node.block], rounds)
             steps.append(stretch)
         elif node.has_meeting:
-            inner = [step for arm in node.arms for step in _plan_apart(arm)]
-            steps += [Rounds(node.block, inner)] if node.kind == syntax.LOOP else inner
+            if node.kind == syntax.LOOP:
+                steps.append(Rounds(node.block, _plan_apart(node.arms[0], None, (*rounds, node.block))))
+            else:
+                steps += [step for arm in node.arms for step in _plan_apart(arm, None, rounds)]
             stretch = None
         elif stretch is not None:
             stretch.blocks += node.blocks()
