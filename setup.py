@@ -34,6 +34,7 @@ COLD = [
     "ir/rules/*",
     "ir/text*",
     "ir/verify.py",
+    "passes/masks/agreement.py",
     "passes/features/*",
     "passes/waves/*",
     "maxwell/isa/table/*",

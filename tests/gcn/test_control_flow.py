@@ -32,7 +32,63 @@ again:
     s_or_b64 exec, exec, s[20:21]
 """
 
+
+def flag_test(bits_written):
+    """Lanes below 3 set their bit of a flag that is garbage elsewhere, and later the wave branches on it."""
+    return f"""
+        v_and_b32 v2, 1, v0
+        v_cmp_eq_u32_e64 s[22:23], 0, v2
+        v_cmp_gt_u32_e64 s[24:25], {bits_written}, v0
+        s_cmp_eq_u32 s2, 0
+        s_cbranch_scc1 other
+        s_andn2_b64 s[22:23], s[22:23], s[24:25]
+        s_branch test
+    other:
+        s_or_b64 s[22:23], s[22:23], s[24:25]
+    test:
+        v_cmp_gt_u32 vcc, 3, v0
+        s_and_saveexec_b64 s[20:21], vcc
+        s_cbranch_execz done
+        s_andn2_b64 vcc, exec, s[22:23]
+        s_cbranch_vccnz done
+        v_mov_b32 v1, 5
+    done:
+        s_mov_b64 exec, s[20:21]
+    """
+
+
 PER_LANE = {
+    "a flag on which the active lanes agree": (flag_test(3), [5] * 3 + [0] * 5),
+    "a spill slot that holds the other half of an old mask": (
+        BELOW_3
+        + """
+        s_not_b64 s[22:23], vcc
+        v_writelane_b32 v9, s22, 0
+        v_writelane_b32 v9, s23, 1
+        s_cmp_lg_u32 s2, 0
+        s_cbranch_scc1 done
+        v_writelane_b32 v9, vcc_lo, 1
+        v_writelane_b32 v9, vcc_hi, 2
+    done:
+        v_readlane_b32 s20, v9, 1
+        v_readlane_b32 s21, v9, 2
+        v_cndmask_b32_e64 v1, 0, 1, s[20:21]
+        """,
+        [1] * 3 + [0] * 5,
+    ),
+    "EXEC restored from a comparison and its opposite": (
+        """
+        v_cmp_ne_u32_e64 s[20:21], 3, v0
+        v_cmp_eq_u32_e64 s[22:23], 3, v0
+        s_or_b64 s[20:21], s[20:21], s[22:23]
+        v_cmp_eq_u32_e64 s[22:23], s2, 1
+        s_and_b64 vcc, s[20:21], s[22:23]
+        s_cbranch_vccnz done
+        v_mov_b32 v1, 5
+    done:
+        """,
+        [5] * 8,
+    ),
     "if and else": (
         BELOW_3
         + """
@@ -92,6 +148,7 @@ PER_LANE = {
 }
 
 WHOLE_WAVE = {
+    "a flag on which the active lanes differ": (flag_test(1), [0] * 8),
     "a mask as data": (BELOW_3 + "s_bcnt1_i32_b64 s20, vcc\n v_mov_b32 v1, s20", [3] * 8),
     "a vote that branches": (BELOW_3 + "s_cbranch_vccz done\n v_mov_b32 v1, 5\n done:", [5] * 8),
     "a vote that selects": (

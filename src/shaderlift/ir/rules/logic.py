@@ -45,6 +45,9 @@ RULES = [
     # EXEC, as it is restored after a branch.
     Rule((OR, (XOR, a, b), b), (OR, a, b), type=BOOL),
     Rule((OR, (AND, a, b), a), a, type=BOOL),
+    Rule((OR, (IEQ, a, b), (INE, a, b)), -1),
+    Rule((OR, (ULT, a, b), (ULE, b, a)), -1),
+    Rule((OR, (SLT, a, b), (SLE, b, a)), -1),
     Rule((LANE_BIT, (BALLOT, p)), p),
     Rule((LANE_BIT, -1), -1),
     Rule((LANE_BIT, 0), 0),

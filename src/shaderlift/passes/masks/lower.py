@@ -32,6 +32,8 @@ def lower_masks(program: Program) -> None:
     if not len(fn.find(op.WAVE)):
         return
     masks = Masks(fn)
+    if masks.truths.has_garbage:
+        program.assume(_TRUSTS_COMPILER)
     if not (masks.is_per_lane() and _run_alone(program, masks)):
         _keep_wave(program, masks)
 
@@ -51,25 +53,61 @@ def _run_alone(program: Program, masks: Masks) -> bool:
                 doubtful.append((test, block))
 
     before = fn.copy() if doubtful or masks.has_spilled_masks else None
+    expected = [(masks.truth_of(test), block) for test, block in doubtful]
+    has_garbage = _make_wave_of_one(program, masks, branches, expected)
+    if before is not None:
+        whole_wave = Uniformity(before)
+        unmet = _unmet_expectations(program, whole_wave)
+        if unmet:
+            fn.restore(before)
+            if not _expect_guards_instead(fn, masks, whole_wave, expected, unmet):
+                return False
+            _make_wave_of_one(program, masks, branches, expected)
+            unmet = _unmet_expectations(program, whole_wave)
+        if unmet or _has_ballots(fn):
+            fn.restore(before)
+            return False
+    if bystanders.trusts_compiler or has_garbage:
+        program.assume(_TRUSTS_COMPILER)
+    if program.stage == "compute":
+        number_lanes_by_thread(program)
+    return True
+
+
+def _make_wave_of_one(
+    program: Program, masks: Masks, branches: list[Block], expected: list[tuple[Value, Block]]
+) -> bool:
+    """Right if each expected truth turns out uniform in its block. Tells whether it drops garbage."""
+    fn = program.fn
     has_garbage = masks.drop_garbage()
     ir = Builder(fn)
-    for test, block in doubtful:
+    for number, (truth, block) in enumerate(expected):
         ir.at_end(block)
-        ir.address = fn.address(test)
-        ir.effect(op.EXPECT_UNIFORM, 0, masks.truth_of(test))
+        ir.effect(op.EXPECT_UNIFORM, number, truth)
     for block in branches:
         fn.set_condition(block, masks.truth_of(fn.condition(block)))
     for test in masks.operands:
         ir.at(test)
         fn.replace(test, ir.not_if(fn.opcode(test) == op.IEQ, masks.truth_of(test)))
     _tidy(program)
-    if before is not None and (not _meet_expectations(program, Uniformity(before)) or _has_ballots(fn)):
-        fn.restore(before)
+    return has_garbage
+
+
+def _expect_guards_instead(
+    fn: Function, masks: Masks, whole_wave: Uniformity, expected: list[tuple[Value, Block]], unmet: list[int]
+) -> bool:
+    """`EXEC and flag` is uniform if EXEC is, and the active lanes agree on the flag."""
+    if any(fn.opcode(expected[number][0]) != op.AND for number in unmet):
         return False
-    if bystanders.trusts_compiler or has_garbage:
-        program.assume(_TRUSTS_COMPILER)
-    if program.stage == "compute":
-        number_lanes_by_thread(program)
+    from shaderlift.passes.masks.agreement import Agreement
+
+    agreement = Agreement(fn, whole_wave, masks.truth_of)
+    for number in unmet:
+        truth, block = expected[number]
+        guards = [guard for guard in (fn.arg(truth, 0), fn.arg(truth, 1)) if agreement.holds(guard, truth)]
+        if not guards:
+            return False
+        expected[number] = guards[0], block
     return True
 
 
@@ -82,24 +120,28 @@ def _tidy(program: Program) -> None:
     remove_dead_code(program)
 
 
-def _meet_expectations(program: Program, whole_wave: Uniformity) -> bool:
+def _unmet_expectations(program: Program, whole_wave: Uniformity) -> list[int]:
     """In nested loops, it takes a second try to show that a lane is active."""
-    if _expectations_hold(program.fn, whole_wave):
-        return True
+    if not _check_expectations(program.fn, whole_wave):
+        return []
     fold_invariant_truths(program.fn)
     _tidy(program)
-    return _expectations_hold(program.fn, whole_wave)
+    return _check_expectations(program.fn, whole_wave)
 
 
-def _expectations_hold(fn: Function, whole_wave: Uniformity) -> bool:
-    """Removes them if so."""
+def _check_expectations(fn: Function, whole_wave: Uniformity) -> list[int]:
+    """Gives the numbers of those that fail. If none does, removes them all."""
     uniformity = Uniformity(fn, whole_wave)
     expectations = [value for value in fn.find(op.MASKS) if fn.opcode(value) == op.EXPECT_UNIFORM]
-    if not all(uniformity.is_uniform_in(fn.arg(value, 0), fn.block_of(value)) for value in expectations):
-        return False
-    for value in expectations:
-        fn.remove(value)
-    return True
+    unmet = [
+        int(fn.imm(value))
+        for value in expectations
+        if not uniformity.is_uniform_in(fn.arg(value, 0), fn.block_of(value))
+    ]
+    if not unmet:
+        for value in expectations:
+            fn.remove(value)
+    return unmet
 
 
 def _has_ballots(fn: Function) -> bool:

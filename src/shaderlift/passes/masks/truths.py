@@ -24,9 +24,16 @@ def is_bitwise(opcode: i64) -> bool:
     return opcode == op.AND or opcode == op.OR or opcode == op.XOR or opcode == op.NOT
 
 
+def _is_split(fn: Function, low: Value, high: Value) -> bool:
+    """Whether two words are the halves of one value."""
+    return fn.opcode(low) == op.LOW and fn.opcode(high) == op.HIGH and fn.arg(low, 0) == fn.arg(high, 0)
+
+
 @final
 class Truths:
-    def __init__(self, fn: Function, instructions: vec[Value]) -> None:
+    def __init__(self, fn: Function, instructions: vec[Value], balloted: vec[i64]) -> None:
+        self.has_garbage = False  # some word has been taken for a leftover
+        self._balloted = balloted
         self.made: Final = IntMap()  # the truths that stand for a mask's bit
         self._fn: Final = fn
         self._rank = zeros(fn.size)
@@ -56,9 +63,8 @@ class Truths:
         fn = self._fn
         if not high and fn.opcode(low) == op.PACK:
             low, high = fn.arg(low, 0), fn.arg(low, 1)
-        if high and fn.opcode(low) == op.LOW and fn.opcode(high) == op.HIGH:
-            if fn.arg(low, 0) == fn.arg(high, 0) and fn.type(fn.arg(low, 0)) == U64:
-                low, high = fn.arg(low, 0), NONE
+        if _is_split(fn, low, high) and fn.type(fn.arg(low, 0)) == U64:
+            low, high = fn.arg(low, 0), NONE
         if fn.opcode(low) == op.UNDEFINED and (not high or fn.opcode(high) == op.UNDEFINED):
             return fn.undefined(BOOL)
         if fn.is_constant(low) and (not high or high == low):
@@ -137,9 +143,23 @@ class Truths:
         fn = self._fn
         phi = fn.add_phi(block, BOOL)
         for index in range(fn.arg_count(phi)):
-            truth = self._request(self._incoming(low, block, index), self._incoming(high, block, index))
-            fn.set_arg(phi, index, truth)
+            first, second = self._incoming(low, block, index), self._incoming(high, block, index)
+            if high and not _is_split(fn, second, first):
+                first, second = self._in_place(first, op.HIGH), self._in_place(second, op.LOW)
+            fn.set_arg(phi, index, self._request(first, second))
         return phi
+
+    def _in_place(self, word: Value, wrong_half: i64) -> Value:
+        """A spill slot that one path leaves undefined may hold the other half of some old mask."""
+        fn = self._fn
+        if fn.opcode(word) != wrong_half or not self._is_computed_mask(fn.arg(word, 0)):
+            return word
+        self.has_garbage = True
+        return fn.constant(U32, 0)
+
+    def _is_computed_mask(self, value: Value) -> bool:
+        """A plain ballot may well be meant as data."""
+        return self._balloted[value] != 0 and self._fn.opcode(value) != op.BALLOT
 
     def _incoming(self, word: Value, block: Block, index: i64) -> Value:
         fn = self._fn

@@ -25,9 +25,9 @@ class Masks:
     def __init__(self, fn: Function) -> None:
         self._fn: Final = fn
         instructions = fn.instructions()
-        self.truths: Final = Truths(fn, instructions)
         self._tested: Final = IntMap()
         self._balloted = _balloted(fn, instructions)
+        self.truths: Final = Truths(fn, instructions, self._balloted)
         self._paired: Final = IntMap()  # the words that are half of some 64-bit operand
         bits = vec[Value]()
         for value in instructions:
@@ -150,6 +150,8 @@ class Masks:
             return False
         source = fn.predecessors(join)[index]
         skips_code = fn.position(source) < fn.position(join)
+        if not fn.first(source) and not fn.not_taken(source) and len(fn.predecessors(source)) == 1:
+            source = fn.predecessors(source)[0]  # a branch over a jump
         if skips_code and fn.opcode(fn.condition(source)) == op.ANY_ACTIVE:
             return True
         return fn.opcode(fn.arg(word, 0)) != op.BALLOT and self.truths.has_taken(fn.arg(word, 0))
