@@ -142,6 +142,9 @@ class Program:
         if self.host_lanes() > 1:
             self.subgroup_size = self.host_lanes()
 
+    def asks_for_reconvergence(self) -> bool:
+        return self.subgroup_size is not None and self.profile.maximal_reconvergence and self.for_vulkan()
+
     def assume_partly_filled(self) -> None:
         filled = f"only {self.host_lanes()} of a wave's {self.wave_size} lanes are filled"
         self.assume(f"the result is the same when {filled}")

@@ -56,6 +56,7 @@ class Device(ABC):
             profile,
             spirv_version=min(profile.spirv_version, own.spirv_version),
             subgroup_size=own.subgroup_size,
+            subgroup_sizes=own.subgroup_sizes,
             subgroup_stages=profile.subgroup_stages & own.subgroup_stages,
             storage_alignment=max(profile.storage_alignment, own.storage_alignment),
             **lacking,

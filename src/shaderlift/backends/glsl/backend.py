@@ -35,6 +35,8 @@ def emit_glsl(program: Program, numbers: BindingNumbers) -> str:
         unit.require("int64", "GL_ARB_gpu_shader_int64")
     if plan.used_types >> types.F64 & 1:
         unit.require("float64")
+    if program.asks_for_reconvergence():
+        unit.require("maximal_reconvergence", "GL_EXT_maximal_reconvergence")
     _declare_stage(unit)
     declare_interface(unit)
     banks.declare()
@@ -56,7 +58,8 @@ def _assemble(unit: Unit, plan: Plan) -> str:
     for function in unit.functions:
         out.append(ord("\n"))
         out.write(function)
-    out.write("\nvoid main() {\n")
+    out.write("\nvoid main() ")
+    out.write("[[maximally_reconverges]] {\n" if unit.program.asks_for_reconvergence() else "{\n")
     if len(unit.locals):
         out.write(unit.locals.getvalue())
         out.append(ord("\n"))

@@ -54,6 +54,9 @@ def emit_spirv(program: Program, numbers: BindingNumbers) -> bytes:
     module.end_function()
 
     _declare_stage(e)
+    if program.asks_for_reconvergence():
+        e.require("maximal_reconvergence", spv.CapabilityShader, "SPV_KHR_maximal_reconvergence")
+        module.execution_mode(e.main, spv.ExecutionModeMaximallyReconvergesKHR)
     if program.profile.float_mode == "exact" and program.profile.float_controls:
         _preserve_special_floats(e)
     on_device = program.usage.spaces >> attr.DEVICE & 1

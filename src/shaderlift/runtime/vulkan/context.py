@@ -20,7 +20,7 @@ class Context:
     def __init__(self, instance: Instance, physical: Handle) -> None:
         self.instance = instance
         self.physical = physical
-        self.features = features = Features(physical)
+        self.features = features = Features(physical, instance.layer_version)
         memory = vk.vkGetPhysicalDeviceMemoryProperties(physical)
         self.memory_types = [int(memory.memoryTypes[i].propertyFlags) for i in range(memory.memoryTypeCount)]
 

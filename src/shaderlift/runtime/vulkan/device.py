@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
+from dataclasses import replace
 
 from shaderlift.containers.job import Dispatch, Job
 from shaderlift.model import ShaderError
@@ -37,6 +38,9 @@ class VulkanDevice(Device):
             self.name = features.name
             self.profile = features.profile()
             self._glslang = Glslang(self.profile.spirv_version) if target == "glsl" else None
+            if self._glslang and self.profile.maximal_reconvergence:
+                is_known = self._glslang.knows("GL_EXT_maximal_reconvergence")
+                self.profile = replace(self.profile, maximal_reconvergence=is_known)
             self._open = True
             on_failure.pop_all()
 
@@ -94,7 +98,7 @@ def _run(work: Submission, job: Job, outputs: Sequence[Compiled]) -> dict[str, b
         shared_bytes = reflections[0].shared_bytes
         if shared_bytes is None:
             shared_bytes = job.shaders[0].shared_bytes or 0
-        record_dispatch(work, job.launch, stages[0], layout, shared_bytes)
+        record_dispatch(work, job.launch, stages[0], layout, reflections[0], shared_bytes)
     else:
         layout = bind(work, vk.VK_PIPELINE_BIND_POINT_GRAPHICS, bindings)
         downloads = record_draw(work, job.launch, stages, reflections, layout, memory)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from itertools import pairwise
 
 from shaderlift.model import Profile
@@ -9,15 +10,25 @@ from shaderlift.model.profile import LAVAPIPE_BUGS, NVIDIA_BUGS
 from shaderlift.runtime.vulkan.api import STAGES, Handle, Struct, vk
 from shaderlift.runtime.vulkan.instance import VULKAN_1_2
 
+_RECONVERGENCE = "VK_KHR_shader_maximal_reconvergence"
+_RECONVERGENCE_SINCE = vk.VK_MAKE_VERSION(1, 3, 276)
+# The package predates the extension, so another structure with one flag stands in for its own.
+_ReconvergenceFeatures = partial(
+    vk.VkPhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR, sType=1_000_434_000
+)
+_RECONVERGES = "shaderSubgroupUniformControlFlow"
+
 # The extensions that generated code or the runner may use, each with its structure of features.
 _EXTENSIONS = {
     "VK_EXT_robustness2": vk.VkPhysicalDeviceRobustness2FeaturesEXT,
     "VK_EXT_shader_atomic_float": vk.VkPhysicalDeviceShaderAtomicFloatFeaturesEXT,
     "VK_EXT_shader_demote_to_helper_invocation": vk.VkPhysicalDeviceShaderDemoteToHelperInvocationFeatures,
     "VK_EXT_shader_viewport_index_layer": None,
+    "VK_EXT_subgroup_size_control": vk.VkPhysicalDeviceSubgroupSizeControlFeatures,
     "VK_EXT_transform_feedback": vk.VkPhysicalDeviceTransformFeedbackFeaturesEXT,
     "VK_KHR_maintenance4": vk.VkPhysicalDeviceMaintenance4Features,
     "VK_KHR_shader_clock": vk.VkPhysicalDeviceShaderClockFeaturesKHR,
+    _RECONVERGENCE: _ReconvergenceFeatures,
     "VK_NV_geometry_shader_passthrough": None,
     "VK_NV_viewport_array2": None,
 }
@@ -40,10 +51,18 @@ def _preserves_special_floats(physical: Handle) -> bool:
     )
 
 
+def _subgroup_sizes(physical: Handle) -> tuple[int, ...]:
+    """Those that a compute pipeline can require, if there is a choice."""
+    control = vk.VkPhysicalDeviceSubgroupSizeControlProperties()
+    vk.vkGetPhysicalDeviceProperties2(physical, vk.VkPhysicalDeviceProperties2(pNext=control))
+    sizes = tuple(1 << n for n in range(8) if control.minSubgroupSize <= 1 << n <= control.maxSubgroupSize)
+    return sizes if len(sizes) > 1 and control.requiredSubgroupSizeStages & STAGES["compute"] else ()
+
+
 class Features:
     """A chain of feature structures. The device fills it in, and is then created with it."""
 
-    def __init__(self, physical: Handle) -> None:
+    def __init__(self, physical: Handle, layer_version: int | None) -> None:
         self._subgroups = vk.VkPhysicalDeviceSubgroupProperties()
         self._properties = vk.VkPhysicalDeviceProperties2(pNext=self._subgroups)
         vk.vkGetPhysicalDeviceProperties2(physical, self._properties)
@@ -54,6 +73,8 @@ class Features:
         self._preserves_special_floats = self._vulkan_1_2 and _preserves_special_floats(physical)
 
         offered = {each.extensionName for each in vk.vkEnumerateDeviceExtensionProperties(physical, None)}
+        if layer_version is not None and layer_version < _RECONVERGENCE_SINCE:
+            offered.discard(_RECONVERGENCE)
         self.extensions = [name for name in _EXTENSIONS if name in offered]
         self.chain = vk.VkPhysicalDeviceFeatures2()
         self._links = [make() for name in self.extensions if (make := _EXTENSIONS[name])]
@@ -68,6 +89,8 @@ class Features:
             for name in _UNWANTED:
                 if hasattr(link, name):
                     setattr(link, name, vk.VK_FALSE)
+        controls_sizes = self.has("subgroupSizeControl", "computeFullSubgroups")
+        self._subgroup_sizes = _subgroup_sizes(physical) if controls_sizes else ()
 
     def has(self, *names: str) -> bool:
         structures = [self.chain.features, *self._links]
@@ -85,6 +108,8 @@ class Features:
             fused_fma=self._properties.properties.vendorID == _NVIDIA,
             float_controls=self._preserves_special_floats,
             subgroup_size=subgroups.subgroupSize,
+            subgroup_sizes=self._subgroup_sizes,
+            maximal_reconvergence=has(_RECONVERGES),
             subgroup_stages=frozenset(
                 s for s, bit in STAGES.items() if capable and subgroups.supportedStages & bit
             ),

@@ -22,6 +22,13 @@ class Glslang:
         # Jobs often share a shader, and glslang takes longer to start than most of them take to run.
         self.compile = lru_cache(maxsize=64)(self._compile)
 
+    def knows(self, extension: str) -> bool:
+        try:
+            self.compile(f"#version 450\n#extension {extension} : require\nvoid main() {{}}\n", "compute")
+        except ShaderError:
+            return False
+        return True
+
     def _compile(self, source: str, stage: Stage) -> bytes:
         with tempfile.TemporaryDirectory() as folder:
             module = Path(folder, "module.spv")

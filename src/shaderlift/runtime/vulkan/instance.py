@@ -39,8 +39,12 @@ class Instance:
             ) from None
         except vk.VkError:
             raise ShaderError(_NO_DRIVER) from None
+        self.layer_version: int | None = None
+        """The version of Vulkan that the validation layer knows. It objects to anything newer."""
         if validate:
             self._listen()
+            layers = vk.vkEnumerateInstanceLayerProperties()
+            self.layer_version = max(one.specVersion for one in layers if one.layerName == _VALIDATION_LAYER)
 
     def _listen(self) -> None:
         def record(severity: int, kind: int, data: Struct, user: Handle) -> int:
