@@ -42,7 +42,8 @@ def compile_many(
         raise ValueError(f"there must be at least one worker, not {workers}")
     shaders, workers = list(shaders), workers or core_count()
     work = partial(_attempt, target, cache, options)
-    if executor is None and (workers == 1 or len(shaders) < 2):
+    may_start_processes = not multiprocessing.current_process().daemon
+    if executor is None and (workers == 1 or len(shaders) < 2 or not may_start_processes):
         return _each(work, shaders)
     if cache is not None:
         cache.close()

@@ -1,16 +1,12 @@
-"""The one way through: lift, run the passes, emit."""
+"""The one way through: lift, run the passes, emit. Front ends and back ends load when first used."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Final, final
 
 from shaderlift.backends.binding_numbers import BindingNumbers
-from shaderlift.backends.glasm.backend import emit_glasm
-from shaderlift.backends.glsl.backend import emit_glsl
 from shaderlift.backends.reflect import reflect
-from shaderlift.backends.spirv.backend import emit_spirv
 from shaderlift.ir.program import Program
-from shaderlift.maxwell.front_end import lift as lift_maxwell
 from shaderlift.model import Bindings, Profile, Reflection, RuntimeInfo, Shader, ShaderError
 from shaderlift.model.names import Dialect, Target
 from shaderlift.passes.order import PASSES, Pass
@@ -82,15 +78,23 @@ def _lift(program: Program) -> None:
 
         lift_gcn(program)
     else:
+        from shaderlift.maxwell.front_end import lift as lift_maxwell
+
         lift_maxwell(program)
 
 
 def _emit(program: Program, numbers: BindingNumbers) -> bytes | str:
     if program.target == "spirv":
+        from shaderlift.backends.spirv.backend import emit_spirv
+
         return emit_spirv(program, numbers)
     if program.target == "glsl":
+        from shaderlift.backends.glsl.backend import emit_glsl
+
         return emit_glsl(program, numbers)
     if program.target == "glasm":
+        from shaderlift.backends.glasm.backend import emit_glasm
+
         return emit_glasm(program, numbers)
     from shaderlift.ir.text import print_program
 

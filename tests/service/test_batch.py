@@ -112,4 +112,5 @@ def test_a_plain_compile_imports_nothing_heavy(tmp_path):
     )
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     heavy = "numpy PIL vulkan OpenGL rich pydantic elftools msgpack sqlite3 multiprocessing"
+    heavy += " shaderlift.gcn shaderlift.backends.glsl shaderlift.backends.glasm shaderlift.approximate"
     assert "shaderlift.api" in imported and imported.isdisjoint(heavy.split())

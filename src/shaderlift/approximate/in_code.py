@@ -86,7 +86,7 @@ def patched(shader: Shader, guest: Guest, patches: Sequence[Patch]) -> Shader:
 
     def code_of(program: Shader, is_vertex_a: bool) -> bytes:
         code = bytearray(program.code)
-        for patch in patches:
+        for patch in sorted(patches):  # a branch may lead into the middle of a long instruction
             if patch.in_vertex_a == is_vertex_a:
                 offset = code_offset(program, patch.address)
                 if 0 <= offset < len(program.code):

@@ -12,8 +12,9 @@ import typer
 
 import shaderlift
 from shaderlift.cli.options import CacheOption, open_cache
+from shaderlift.model.names import Arch
 
-_END_OF_GCN_PROGRAM = bytes.fromhex("000081bf")
+_EMPTY_PROGRAMS: dict[Arch, str] = {"maxwell": "ef07e0fd00bc1f00 0f000700000000e3", "gcn": "000081bf"}
 
 
 def serve_command(
@@ -33,10 +34,7 @@ def serve_command(
     if sys.stdout.isatty():
         raise typer.BadParameter("the protocol is binary; start this from a program, not from a terminal")
 
-    # A player would feel these as stutter: loading a front end, and the collector walking its tables.
-    shaderlift.compile(shaderlift.Shader(arch="gcn", stage="compute", code=_END_OF_GCN_PROGRAM))
-    gc.freeze()
-
+    _warm_up()
     # Whatever else gets printed must stay out of the protocol.
     replies = os.dup(sys.stdout.fileno())
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
@@ -46,3 +44,14 @@ def serve_command(
     if not ended_cleanly:
         print("error: the client went away in the middle of a request", file=sys.stderr)
         raise typer.Exit(1)
+
+
+def _warm_up() -> None:
+    """A player would feel these as stutter: loading the compiler, and collecting among its tables."""
+    for arch, code in _EMPTY_PROGRAMS.items():
+        for target in ("spirv", "glsl", "glasm"):
+            shaderlift.compile(
+                shaderlift.Shader(arch=arch, stage="compute", code=bytes.fromhex(code), group_size=(1, 1, 1)),
+                target,
+            )
+    gc.freeze()
