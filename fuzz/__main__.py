@@ -1,34 +1,20 @@
 """The command: `python -m fuzz`."""
 
-import faulthandler
 import itertools
 import time
 from collections import Counter
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from fuzz.case import Case, generate
-from fuzz.oracle import BACK_ENDS, OPTIMISED, Oracle, Verdict
-from fuzz.tree import Body, shrink
+from fuzz.case import generate
+from fuzz.oracle import BACK_ENDS, OPTIMISED, Verdict
+from fuzz.shelter import Shelter
 from shaderlift.model.names import Arch
 
 _GUESTS: tuple[Arch, ...] = ("maxwell", "gcn")
-
-
-def shrunk(oracle: Oracle, case: Case, body: Body, way: str, verdict: Verdict) -> Case:
-    def fails(candidate: Case) -> bool:
-        return oracle.judge(candidate, [way])[way] == verdict
-
-    shrink(body, lambda: fails(case.with_body(body)))
-    small = case.with_body(body)
-    plainer: list[dict[str, Any]] = [{"quirks": ()}, {"subgroup_size": 0}, {"rows": 1}]
-    for setting in plainer:
-        if (simpler := replace(small, **setting)) != small and fails(simpler):
-            small = simpler
-    return small
 
 
 def main(
@@ -47,26 +33,22 @@ def main(
     if unknown := {*(guest or ())} - {*_GUESTS} | {*(back_end or ())} - {*BACK_ENDS}:
         raise typer.BadParameter(f"there is no {min(unknown)!r}")
     guests, back_ends = [each for each in _GUESTS if not guest or each in guest], back_end or BACK_ENDS
-    faulthandler.enable()
-    out.mkdir(parents=True, exist_ok=True)
-    oracle, tally, start = Oracle(), Counter[tuple[Arch, str, Verdict]](), time.monotonic()
-    running = out / "running.toml"  # it stays behind if a driver crashes or the compiler hangs
+    shelter, tally, start = Shelter(), Counter[tuple[Arch, str, Verdict]](), time.monotonic()
     try:
         for number in itertools.islice(itertools.count(seed), programs):
             if seconds is not None and time.monotonic() - start > seconds:
                 break
             sampled = [back_ends[number // every % len(back_ends)]] if every and number % every == 0 else []
-            for arch in guests:
-                case, _ = generate(arch, number)
-                running.write_text(case.to_toml())
-                for way, verdict in oracle.judge(case, [OPTIMISED, *sampled]).items():
-                    tally[arch, way, verdict] += 1
-                    if verdict.outcome == "fault" and tally[arch, way, verdict] <= most_shrunk:
-                        path = out / f"{arch}-{number}-{way}.toml"
-                        small = shrunk(oracle, case, generate(arch, number)[1], way, verdict)
-                        path.write_text(f"# {way}: {verdict.reason}\n{small.to_toml()}")
-                        print(f"{path}: {verdict.reason}", flush=True)
-        running.unlink(missing_ok=True)
+            for arch, way in itertools.product(guests, [OPTIMISED, *sampled]):
+                case, body = generate(arch, number)
+                judge = partial(shelter.judge, way=way)
+                verdict = judge(case)
+                tally[arch, way, verdict] += 1
+                if verdict.outcome == "fault" and tally[arch, way, verdict] <= most_shrunk:
+                    path, small = out / f"{arch}-{number}-{way}.toml", case.shrunk(body, judge)
+                    out.mkdir(parents=True, exist_ok=True)
+                    path.write_text(f"# {way}: {verdict.reason}\n{small.to_toml()}")
+                    print(f"{path}: {verdict.reason}", flush=True)
     finally:
         for (arch, way, verdict), count in sorted(tally.items()):
             print(f"{arch:8}{way:12}{count:7} {verdict.outcome}{verdict.reason and ': '}{verdict.reason}")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import tomllib
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from random import Random
 from typing import Any
@@ -12,7 +13,7 @@ from fuzz.gcn import frame as gcn_frame
 from fuzz.gcn import program as gcn_program
 from fuzz.maxwell import frame as maxwell_frame
 from fuzz.maxwell import program as maxwell_program
-from fuzz.tree import Body, lines_of
+from fuzz.tree import Body, lines_of, shrink
 from shaderlift import Profile
 from shaderlift.model.names import Arch
 from shaderlift.runtime import Job, load_job
@@ -45,6 +46,17 @@ class Case:
 
     def with_body(self, body: Body) -> Case:
         return replace(self, code="".join(f"{line}\n" for line in lines_of(body)))
+
+    def shrunk(self, body: Body, judge: Callable[[Case], object]) -> Case:
+        """A small case that is judged alike. `body` is this one's code, and is cut down."""
+        verdict = judge(self)
+        shrink(body, lambda: judge(self.with_body(body)) == verdict)
+        small = self.with_body(body)
+        plainer: list[dict[str, Any]] = [{"quirks": ()}, {"subgroup_size": 0}, {"rows": 1}]
+        for setting in plainer:
+            if (simpler := replace(small, **setting)) != small and judge(simpler) == verdict:
+                small = simpler
+        return small
 
     def job(self, *, veiled: bool = False) -> Job:
         """A veiled one computes the same, but gives folding and the rules nothing to work on."""

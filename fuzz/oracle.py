@@ -19,7 +19,7 @@ from shaderlift.ir.program import Program
 from shaderlift.ir.verify import verify
 from shaderlift.model.names import Target
 from shaderlift.passes.order import PASSES, Pass
-from shaderlift.runtime import Device, Job, open_device
+from shaderlift.runtime import Device, open_device
 from shaderlift.runtime.interpreter import Interpreter
 
 OPTIMISED = "optimised"
@@ -29,8 +29,6 @@ _TARGETS: tuple[Target, ...] = ("spirv", "glsl", "glasm")  # some passes depend 
 _MOST_TRIPS = 50_000
 _HOSTILE = Leeway(garbage=0xDEAD_BEEF, order=1)
 _TRUST = "the way that other lanes went"  # in the assumption that an untidy program may break
-
-Results = dict[str, bytes]
 
 
 class Verdict(NamedTuple):
@@ -51,16 +49,13 @@ class Oracle:
         ]
         self.devices: dict[str, Device] = {}
 
-    def judge(self, case: Case, ways: Iterable[str]) -> dict[str, Verdict]:
-        """Each way is OPTIMISED, or one of BACK_ENDS."""
+    def judge(self, case: Case, way: str = OPTIMISED) -> Verdict:
+        """Another way is one of BACK_ENDS."""
         try:
-            job = case.job()
             expected = self._lifted.run(case.job(veiled=True))
         except Exception as error:
-            return dict.fromkeys(ways, Verdict("fault", f"as lifted, {_described(error)}"))
-        return {way: self._judge(case, job, expected, way) for way in ways}
-
-    def _judge(self, case: Case, job: Job, expected: Results, way: str) -> Verdict:
+            return Verdict("fault", f"as lifted, {_described(error)}")
+        job = case.job()
         device = self._optimised[case.inputs % len(_TARGETS)] if way == OPTIMISED else self._device(way)
         profile = case.profile(device.profile)
         try:

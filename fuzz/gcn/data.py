@@ -93,14 +93,13 @@ def read_lane(s: Scope) -> Piece:
     """It stays among the lanes that every wave has, since the others give garbage."""
     lanes = 1 << (s.writer.threads % 64 or 64).bit_length() - 1
     lane = f"s_and_b32 s96, {s.scalar()}, {lanes - 1}" if s.chance() else f"s_mov_b32 s96, {s.below(lanes)}"
-    (past,) = s.labels(1)
-    return Piece(
-        s.pick(
-            f"{lane}; v_readlane_b32 {s.scalar(written=True)}, {s.vector()}, s96",
-            f"{lane}; v_writelane_b32 {s.vector()}, {s.scalar()}, s96",
-            f"s_cbranch_execz {past}; v_readfirstlane_b32 {s.scalar(written=True)}, {s.vector()}; {past}:",
-        )
-    )
+    (past,), scalar, vector = s.labels(1), s.scalar(written=True), s.vector()
+    may_write = len(s.levels) == 1  # no compiler counts on a write to a lane that sits out
+    if may_write and s.chance(0.3):
+        return Piece(lane, f"v_writelane_b32 {vector}, {scalar}, s96")
+    if s.chance():
+        return Piece(lane, f"v_readlane_b32 {scalar}, {vector}, s96")
+    return Piece(f"s_cbranch_execz {past}; v_readfirstlane_b32 {scalar}, {vector}; {past}:")
 
 
 def swizzle(s: Scope) -> Piece | None:

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pytest
 
-from fuzz.__main__ import shrunk
 from fuzz.case import Case, generate
 from fuzz.oracle import OPTIMISED, Oracle, Verdict
 from shaderlift.ir import opcodes as op
@@ -19,8 +18,8 @@ AGREES = Verdict("agrees")
 def test_a_case_that_once_failed(path, device, opengl, glasm_evaluator):
     oracle = Oracle()
     oracle.devices = {"spirv": device, "glsl-opengl": opengl, "glasm": glasm_evaluator}
-    ways = [OPTIMISED, *oracle.devices]
-    assert oracle.judge(Case.from_toml(path.read_text()), ways) == dict.fromkeys(ways, AGREES)
+    for way in (OPTIMISED, *oracle.devices):
+        assert oracle.judge(Case.from_toml(path.read_text()), way) == AGREES, way
 
 
 @pytest.mark.parametrize("guest", ["maxwell", "gcn"])
@@ -42,8 +41,8 @@ def xor_becomes_or(program):
 def test_a_planted_fault_is_found_and_shrunk(guest):
     broken, differs = Oracle([xor_becomes_or, *PASSES]), Verdict("fault", "the result differs")
     programs = (generate(guest, seed) for seed in range(100))
-    case, body = next(each for each in programs if broken.judge(each[0], [OPTIMISED])[OPTIMISED] == differs)
-    small = shrunk(broken, case, body, OPTIMISED, differs)
+    case, body = next(each for each in programs if broken.judge(each[0]) == differs)
+    small = case.shrunk(body, broken.judge)
     assert len(small.code) < len(case.code) / 2
-    assert broken.judge(small, [OPTIMISED]) == {OPTIMISED: differs}
-    assert Oracle().judge(small, [OPTIMISED]) == {OPTIMISED: AGREES}
+    assert broken.judge(small) == differs
+    assert Oracle().judge(small) == AGREES

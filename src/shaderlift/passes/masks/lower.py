@@ -21,7 +21,7 @@ from shaderlift.passes.masks.uses import Masks
 from shaderlift.passes.simplify import simplify
 from shaderlift.passes.uniformity import Uniformity
 
-_TRUSTS_COMPILER: Final = "no lane uses what an SGPR holds only because of the way that other lanes went"
+_TRUSTS_COMPILER: Final = "no lane uses what a register holds only because of the way that other lanes went"
 
 
 def lower_masks(program: Program) -> None:
