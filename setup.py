@@ -30,6 +30,8 @@ HOT = [
 COLD = [
     "*__init__.py",
     "backends/*debug_info.py",
+    "backends/*source_*.py",
+    "backends/glsl/driver_banks.py",
     "ir/handles.py",
     "ir/rules/*",
     "ir/text*",
@@ -37,6 +39,8 @@ COLD = [
     "passes/masks/agreement.py",
     "passes/features/*",
     "passes/waves/*",
+    "passes/infer_primitive.py",
+    "passes/suit_uam.py",
     "maxwell/isa/table/*",
     "maxwell/isa/listing.py",
     "maxwell/isa/numerals.py",

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from shaderlift.model import Bindings, Profile, RuntimeInfo, Shader, ShaderError
-from shaderlift.model.names import Dialect, Target
+from shaderlift.model.drivers import for_console_compiler, with_bindings_of
+from shaderlift.model.names import Api, Dialect, Target
 from shaderlift.passes.order import Pass
 from shaderlift.pipeline import Output, translate
 from shaderlift.refusals import locate
@@ -14,6 +15,7 @@ def compile(
     target: Target = "spirv",
     *,
     dialect: Dialect = "vulkan",
+    abi: Api | None = None,
     loop_limit: int | None = None,
     debug_info: bool = False,
     approximate: bool = False,
@@ -25,11 +27,16 @@ def compile(
     """Translates a shader, or raises ShaderError.
 
     `dialect` is GLSL's. `loop_limit` ends each loop after that many trips.
+    `abi` keeps the bindings of the source for that API, and makes GLSL that its compiler takes again.
     `debug_info` names the guest address behind each part of the code.
     `approximate` puts a stand-in where the shader would be refused, and lists each in the reflection.
     `runtime` replaces the shader's own, `bindings` is advanced past the numbers that are used, and
     `passes` replaces `shaderlift.passes.order.PASSES`.
     """
+    if abi is not None:
+        shader = with_bindings_of(abi, shader)
+    if shader.abi.bindings is not None and target == "glsl":
+        dialect, profile = "opengl", for_console_compiler(profile or Profile())
 
     def attempt(
         shader: Shader, runtime: RuntimeInfo | None, bindings: Bindings | None, passes: Sequence[Pass] | None

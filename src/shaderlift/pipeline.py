@@ -62,6 +62,11 @@ def translate(
     for run in PASSES if passes is None else passes:
         run(program)
     numbers = BindingNumbers(program, bindings, program.for_vulkan())
+    if shader.abi.bindings is not None:
+        from shaderlift.backends.source_bindings import renumber
+
+        renumber(program, numbers)
+        bindings = None
     output = Output(_emit(program, numbers), partial(reflect, program, numbers))
     if bindings is not None:
         numbers.advance(bindings)

@@ -119,6 +119,18 @@ def test_geometry_and_tessellation():
     assert mode == Tessellation("quads", "fractional_odd", clockwise=True)
 
 
+@pytest.mark.parametrize(("last", "primitive"), [(0, "points"), (1, "lines"), (5, "triangles_adjacency")])
+def test_the_vertices_that_are_read_tell_the_primitive(last, primitive):
+    text = f"MOV32I R1, {last:#x}; ISBERD R1, [R1]; ALD R0, a[0x70], R1; AST a[0x70], R0; OUT.EMIT R0, RZ, RZ"
+    assert f"layout({primitive}) in;" in compile(bare(text), "glsl").code
+    assert "layout(triangles) in;" in compile(bare(text, input_primitive="triangles"), "glsl").code
+
+
+@pytest.mark.parametrize(("mask", "type"), [(0x3, "2d"), (0x4, "2d_array")])
+def test_a_texture_that_is_only_measured(mask, type):
+    assert reflection(f"TXQ R0, RZ, TEX_HEADER_DIMENSION, 0x8, {mask:#x}").textures[0].type == type
+
+
 def test_what_a_file_records_wins():
     code = geometry("OUT.EMIT R0, RZ, RZ", vertices=7)["code"]
     (shader,) = load(code, assume={"stage": "vertex", "output_vertices": 2, "input_primitive": "lines"})

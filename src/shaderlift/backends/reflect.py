@@ -75,7 +75,7 @@ def _constant_buffers(program: Program, numbers: BindingNumbers) -> tuple[model.
             descriptor=bank in tables and tables[bank].has_descriptor,
         )
         for bank in range(PARAMETER_BANK)
-        if sizes[bank]
+        if sizes[bank] and numbers.banks[bank] >= 0
     )
 
 

@@ -32,7 +32,7 @@ from shaderlift.cli.report import plain, warn_of_stand_ins
 from shaderlift.cli.summary import Failure, Success, Summary
 from shaderlift.cli.translator import Translator
 from shaderlift.model import Profile
-from shaderlift.model.names import Target
+from shaderlift.model.names import Api, Target
 
 
 def compile_command(
@@ -44,6 +44,10 @@ def compile_command(
     storage_pointers: StoragePointersOption = False,
     float_mode: FloatModeOption = "fast",
     profile: ProfileOption = "desktop",
+    abi: Annotated[
+        Api | None,
+        typer.Option("--abi", help="Keep the source's bindings, to compile for the console again."),
+    ] = None,
     stage: StageOption = None,
     assume: AssumeOption = None,
     debug_info: Annotated[
@@ -62,12 +66,13 @@ def compile_command(
     options = {
         "target": target,
         "dialect": dialect,
+        "abi": abi,
         "loop_limit": loop_limit,
         "debug_info": debug_info,
         "approximate": approximate,
         "profile": replace(Profile.preset(profile), float_mode=float_mode, storage_pointers=storage_pointers),
     }
-    given = assumed(assume, stage)
+    given = assumed(assume, stage) | ({"driver": abi} if abi else {})
     summary = Summary()
     found = find_inputs(inputs, summary, out=out)
     if cache:

@@ -86,6 +86,7 @@ class Program:
         self.shared_bytes: int | None = shader.shared_bytes
         self.local_bytes: int = shader.local_bytes
         self.input_primitive: Primitive = "triangles"
+        self.infers_primitive = False  # that is only a stand-in until `infer_primitive`
         self.output_primitive: str | None = None
         self.output_vertices: int | None = None
         self.invocations = 1
@@ -120,6 +121,10 @@ class Program:
 
     def is_opengl_glsl(self) -> bool:
         return self.target == "glsl" and self.dialect == "opengl"
+
+    def for_console(self) -> bool:
+        """The result is source code for the guest's own compiler."""
+        return self.target == "glsl" and self.shader.abi.bindings is not None
 
     def assume(self, assumption: str) -> None:
         if assumption not in self.assumptions:

@@ -16,8 +16,10 @@ def declare(program: Program, header: Header) -> None:
         program.output_vertices = max(header.threads_per_primitive(), 1)
     elif program.stage == "geometry":
         program.input_primitive = program.runtime.input_primitive or "triangles"
-        if program.runtime.input_primitive is None:
+        if program.runtime.input_primitive is None and header.is_passthrough():
             program.assume("the geometry shader's input is triangles")
+        else:
+            program.infers_primitive = program.runtime.input_primitive is None
         program.invocations = max(header.threads_per_primitive(), 1)
         if header.is_passthrough():
             program.passthrough = _passed_through(program, header)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from shaderlift.model.errors import ShaderError
 from shaderlift.model.names import Api, Stage
+from shaderlift.model.profile import Profile
 from shaderlift.model.shader import Abi, Shader
 
 
@@ -59,6 +60,22 @@ def with_bindings_of(api: Api, shader: Shader) -> Shader:
     if shader.arch != "maxwell":
         raise ShaderError(f"{api} is an API for Maxwell, and this is GCN code", file=shader.file)
     return replace(shader, abi=replace(layout_of(api, shader.stage).abi(), bindings=api))
+
+
+def for_console_compiler(profile: Profile) -> Profile:
+    """The guest's own GPU, with no GLSL extension that uam lacks."""
+    return replace(
+        profile,
+        subgroup_size=32,
+        khr_subgroups=False,
+        demote=False,
+        narrow_storage=False,
+        int64_atomics=False,
+        float_atomics=False,
+        sparse_residency=False,
+        lod_clamp=False,
+        shadow_lod=False,
+    )
 
 
 def _row(start: int, count: int, stride: int) -> range:

@@ -27,7 +27,7 @@ def form_waves(program: Program) -> None:
         from shaderlift.passes.waves.narrow import fit_narrow_host
 
         fit_narrow_host(program, size, in_step)
-    elif exchanges:
+    elif exchanges and not program.for_console():
         flatten_group(program, size)
 
 

@@ -44,6 +44,10 @@ _BUILTINS: Final[dict[str, tuple[tuple[i64, ...], tuple[i64, ...]]]] = {
 def lower_interface(program: Program) -> None:
     if program.stage == "compute":
         return
+    if program.infers_primitive:
+        from shaderlift.passes.infer_primitive import infer_primitive
+
+        infer_primitive(program)
     fn = program.fn
     ir = Builder(fn)
     blocks = fn.block_count()

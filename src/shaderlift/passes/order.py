@@ -45,6 +45,14 @@ from shaderlift.passes.workarounds.point_size import carry_point_size
 
 Pass = Callable[[Program], None]
 
+
+def _suit_console(program: Program) -> None:
+    if program.for_console():
+        from shaderlift.passes.suit_uam import suit_uam
+
+        suit_uam(program)
+
+
 PASSES: Final[tuple[Pass, ...]] = (
     resolve_weights,
     simplify,
@@ -91,6 +99,7 @@ PASSES: Final[tuple[Pass, ...]] = (
     pin_output_reads,
     # Ready to emit.
     simplify,
+    _suit_console,
     remove_dead_code,
     structure,
     order_patch_accesses,

@@ -19,6 +19,8 @@ def shuffle_quads(program: Program) -> None:
     fn, profile = program.fn, program.profile
     if not fn.families & op.WAVE or program.stage != "fragment" or not profile.derivative_control:
         return
+    if program.for_console():
+        return
     has_lanes = "fragment" in profile.subgroup_stages
     # ARB_shader_ballot can only imitate a shuffle with a loop.
     if has_lanes and (program.target != "glsl" or program.for_vulkan() or profile.khr_subgroups):

@@ -19,6 +19,7 @@ from shaderlift.ir.program import Program, Texture
 from shaderlift.ir.surgery import switch
 from shaderlift.ir.types import U32, VOID
 from shaderlift.model import TextureInfo
+from shaderlift.model.drivers import layout_of
 from shaderlift.model.formats import TEXEL_BYTES
 from shaderlift.passes.handle_sources import HandleSource, sources_of
 from shaderlift.passes.share_image_views import OPENGL_IMAGE_UNITS, share_image_views
@@ -45,7 +46,7 @@ def trace_handles(program: Program) -> None:
             _bind(program, ir, access, sources)
         if fn.block_count() != blocks:
             cfg.normalise(fn)
-    if len(program.images) > OPENGL_IMAGE_UNITS and program.is_opengl_glsl():
+    if len(program.images) > OPENGL_IMAGE_UNITS and program.is_opengl_glsl() and not program.for_console():
         share_image_views(program)
     fn.all_live = False
 
@@ -81,9 +82,9 @@ def _info(program: Program, source: HandleSource, index: int = 0) -> TextureInfo
 
 def _trimmed(program: Program, source: HandleSource) -> HandleSource:
     """An array ends where the code's bound says, or where the guest's textures stop being alike."""
-    length = min(source.length, _MAX_ARRAY)
+    length = min(source.length, _room(program, source))
     first: TextureInfo | None = None
-    for index in range(min(source.length, _MAX_ARRAY)):
+    for index in range(length):
         info = _info(program, source, index)
         if info is None:
             continue
@@ -93,6 +94,17 @@ def _trimmed(program: Program, source: HandleSource) -> HandleSource:
     if length < source.length:
         program.assume(f"the array of handles at c[{source.bank}][{source.offset:#x}] has {length} elements")
     return source._replace(length=length)
+
+
+def _room(program: Program, source: HandleSource) -> int:
+    """Up to the end of the driver's table."""
+    api = program.shader.abi.bindings
+    if api is not None:
+        layout = layout_of(api, program.stage)
+        for table in (layout.textures, layout.images):
+            if source.offset in table:
+                return max((table.stop - source.offset) // source.stride, 1)
+    return _MAX_ARRAY
 
 
 def _kind(info: TextureInfo) -> tuple[str, str, bool]:
@@ -161,6 +173,12 @@ def _direct(program: Program, ir: Builder, access: Value, source: HandleSource, 
     """Points an access at its resource. Gives the access, or the constant that it turns out to be."""
     fn = program.fn
     opcode = fn.opcode(access)
+    if opcode == op.TEXTURE_SIZE and program.for_console():
+        # The guest measures an image as a texture, which its source could not.
+        for number, image in enumerate(program.images):
+            if (image.bank, image.offset) == (source.bank, source.offset):
+                imm: i64 = image.shape | number << attr.RESOURCE_SHIFT
+                return ir.build(op.IMAGE_SIZE, fn.type(access), imm, NONE)
     info: TextureInfo | None = None
     for element in range(source.length):
         info = info or _info(program, source, element)
@@ -191,6 +209,15 @@ def _place(source: HandleSource) -> str:
     return f"c[{source.bank}][{source.offset:#x}]"
 
 
+def _measured_shape(fn: Function, query: Value) -> i64:
+    """Of a texture that nothing else tells about. Code asks for a third size only if there is one."""
+    if fn.opcode(query) == op.TEXTURE_SIZE:
+        for value in fn.instructions():
+            if fn.opcode(value) == op.EXTRACT and fn.arg(value, 0) == query and fn.imm(value) == 2:
+                return attr.SHAPE_2D_ARRAY
+    return attr.SHAPE_2D
+
+
 def _texture(program: Program, access: Value, source: HandleSource, info: TextureInfo | None) -> Texture:
     fn = program.fn
     opcode, shape = fn.opcode(access), fn.imm(access) & attr.SHAPE
@@ -199,7 +226,7 @@ def _texture(program: Program, access: Value, source: HandleSource, info: Textur
         for known in program.textures:
             if (known.bank, known.offset, known.length) == (source.bank, source.offset, source.length):
                 return known
-        shape = attr.SHAPE_2D if info is None else attr.SHAPE_NAMES.index(info.type)
+        shape = _measured_shape(fn, access) if info is None else attr.SHAPE_NAMES.index(info.type)
         multisample = opcode == op.TEXTURE_SAMPLES
     elif opcode == op.FETCH and shape == attr.SHAPE_1D and info is not None and info.type == "buffer":
         shape = attr.SHAPE_BUFFER

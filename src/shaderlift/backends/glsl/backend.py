@@ -42,6 +42,10 @@ def emit_glsl(program: Program, numbers: BindingNumbers) -> str:
     banks.declare()
     memory.declare()
     declare_images(unit)
+    if program.shader.names:
+        from shaderlift.backends.glsl.source_names import with_source_names
+
+        return with_source_names(unit, _assemble(unit, plan))
     return _assemble(unit, plan)
 
 

@@ -138,11 +138,24 @@ def _gather(unit: Unit, access: Value, texture: Texture, name: str) -> str:
     return _texels(unit, access, texture, function, operands, f", {channel}" if channel else "")
 
 
+def _indexed(unit: Unit, index: i64, image: Texture, name: str) -> str:
+    """uam encodes an image atomic wrongly unless the image is chosen at run time. This index is always 0."""
+    declaration = (
+        f"layout(binding = {unit.numbers.images[index]}, {_format(image.format or 'r32u')}) coherent uniform"
+        f" {_KINDS[image.number_type]}image{_SHAPES[image.shape]} {name}_indexed[1];\n"
+    )
+    unit.define(declaration)
+    unit.require("", "GL_ARB_shader_ballot")
+    return f"{name}_indexed[gl_SubGroupInvocationARB >> 5]"
+
+
 def _storage(unit: Unit, access: Value, image: Texture, name: str) -> str:
     opcode = unit.fn.opcode(access)
     if opcode == op.IMAGE_SIZE:
         return _padded(f"imageSize({name})", image)
     if opcode == op.IMAGE_ATOMIC:
+        if unit.program.shader.abi.bindings == "deko3d":
+            name = _indexed(unit, attr.resource_of(unit.fn.imm(access)), image, name)
         return atomic_call(unit, access, "imageAtomic", f"{name}, $1i")
     if opcode == op.IMAGE_STORE:
         return f"imageStore({name}, $1i, $2{_KINDS[image.number_type] or 'f'})"

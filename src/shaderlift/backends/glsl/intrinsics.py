@@ -67,6 +67,8 @@ def template(unit: Unit, value: Value) -> str:
         interface.require_subgroups(unit, "GL_KHR_shader_subgroup_shuffle")
         if interface.has_khr_subgroups(unit):
             return "subgroupShuffle($0u, $1u)"
+        if unit.program.for_console():  # where the lane may differ between invocations
+            return "readInvocationARB($0u, $1u)"
         unit.define(_ARB_SHUFFLE)
         return "shuffle($0u, $1u)"
     if opcode == op.DERIVATIVE:

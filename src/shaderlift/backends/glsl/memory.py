@@ -76,7 +76,11 @@ class Banks:
         unit, out = self._unit, self._unit.declarations
         sizes = unit.program.usage.bank_sizes
         for bank in range(i64(BANKS)):
-            if sizes[bank]:
+            if sizes[bank] and unit.numbers.banks[bank] < 0:
+                from shaderlift.backends.glsl.driver_banks import declare_in_place
+
+                declare_in_place(unit, bank, self.kind(bank))
+            elif sizes[bank]:
                 out.write("layout(std140, binding = ")
                 write_decimal(out, unit.numbers.banks[bank])
                 out.write(") uniform ")

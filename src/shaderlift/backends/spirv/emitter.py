@@ -28,6 +28,7 @@ class Emitter:
         self.main: Final = self.module.new_id()
         self.ids = zeros(program.fn.size)
         self.interface = vec[i64]()
+        self.resources: Final[list[tuple[int, int, int]]] = []  # kept only to be named
         # Variables, declared on first use. Each part of the back end has its own range of keys.
         self.declared: Final = IntMap()
         self._types = zeros(len(types.NAMES))
@@ -116,9 +117,12 @@ class Emitter:
             self.interface = append(self.interface, id)
         return id
 
-    def resource(self, type: i64, storage_class: i64, binding: i64) -> i64:
-        id = self.variable(type, storage_class)
-        self.module.decorate(id, spv.DecorationDescriptorSet, 0)
+    def resource(self, type: i64, storage_class: i64, binding: i64, kind: i64, index: i64) -> i64:
+        """`kind` counts banks, buffers, textures and images from 0. With `Abi.bindings` it is the set."""
+        id, shader = self.variable(type, storage_class), self.program.shader
+        if shader.names:
+            self.resources.append((id, kind, index))
+        self.module.decorate(id, spv.DecorationDescriptorSet, kind if shader.abi.bindings else i64(0))
         self.module.decorate(id, spv.DecorationBinding, binding)
         return id
 

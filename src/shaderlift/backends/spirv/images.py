@@ -85,7 +85,9 @@ class _Access:
         length = self.resource.length
         type = module.type_array(self._type, e.u32(length)) if length > 1 else self._type
         binding = (e.numbers.images if self.is_storage else e.numbers.textures)[self.index]
-        variable = e.resource(type, spv.StorageClassUniformConstant, binding)
+        variable = e.resource(
+            type, spv.StorageClassUniformConstant, binding, 3 if self.is_storage else 2, self.index
+        )
         if self.is_storage:
             if self.index not in usage.read_images:
                 module.decorate(variable, spv.DecorationNonReadable)

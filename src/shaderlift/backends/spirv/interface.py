@@ -59,8 +59,17 @@ def _element_type(e: Emitter, variable: i64, output: bool) -> i64:
     return e.number_type(e.program.number_type(variable, output), 1)
 
 
+def _key(variable: i64, output: bool) -> i64:
+    return INTERFACE_KEYS | variable << 1 | (1 if output else 0)
+
+
+def declared(e: Emitter, variable: i64, output: bool) -> i64:
+    """0 if it has not been."""
+    return e.declared.get(_key(variable, output))
+
+
 def declare(e: Emitter, variable: i64, output: bool) -> i64:
-    key = INTERFACE_KEYS | variable << 1 | (1 if output else 0)
+    key = _key(variable, output)
     id = e.declared.get(key)
     if id:
         return id

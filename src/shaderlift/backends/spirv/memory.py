@@ -64,7 +64,7 @@ def load_constant(e: Emitter, value: Value) -> i64:
     if not variable:
         rows = e.u32(e.program.usage.bank_sizes[bank] >> 4)
         array = module.type_array(e.type(types.vector_of(type, 4)), rows, 16)
-        variable = e.resource(_block(e, array), spv.StorageClassUniform, e.numbers.banks[bank])
+        variable = e.resource(_block(e, array), spv.StorageClassUniform, e.numbers.banks[bank], 0, bank)
         e.declared.put(key, variable)
     column = _column(e, offset)
     pointer = module.type_pointer(spv.StorageClassUniform, e.type(type))
@@ -95,7 +95,7 @@ def _buffer(e: Emitter, index: i64, element: i64, size_log2: i64) -> i64:
         block = _block(
             e, module.type_runtime_array(element, 1 << size_log2), index not in usage.written_buffers
         )
-        variable = e.resource(block, spv.StorageClassStorageBuffer, e.numbers.buffers[index])
+        variable = e.resource(block, spv.StorageClassStorageBuffer, e.numbers.buffers[index], 1, index)
         # Any two guest pointers may lead to the same memory.
         if usage.written_buffers or usage.writes_anywhere:
             module.decorate(variable, spv.DecorationAliased)
