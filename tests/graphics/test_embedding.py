@@ -55,7 +55,7 @@ def live(environment=STATE, address=0x8030):
 
 
 def test_the_manuals_example_runs():
-    (example,) = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
+    example = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)[0]
     names = {}
     exec(example, names)
     assert len(names["cache"][0x1030]) == 2

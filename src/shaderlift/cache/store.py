@@ -71,11 +71,12 @@ class Store:
                 try:
                     return self._connect().execute(statement, parameters).fetchall()
                 except (sqlite3.Error, UnicodeError) as error:
-                    if not self._is_damage(error):
+                    if not self._is_damage(error) and self._file_number() == self._opened_file:
                         raise
                 self._discard()
                 return self._connect().execute(statement, parameters).fetchall()
             except (sqlite3.Error, OSError, UnicodeError) as error:
+                self._disconnect()
                 self._warn(f"cannot be used: {getattr(error, 'strerror', None) or error}")
                 return []
 
