@@ -11,6 +11,7 @@ from shaderlift.model.names import Dialect, Target
 from shaderlift.passes import order
 
 LIFT = "lift"
+_OPTIMISATIONS = ("simplify", "promote_scratch", "fold_perspective", "trace_pointers")
 Passes = Sequence[order.Pass]
 
 
@@ -32,6 +33,16 @@ def passes_up_to(step: str, passes: Passes | None = None) -> Passes:
     if step not in names:
         raise ShaderError(f"there is no step {step!r}; choose from {', '.join(names)}")
     return (order.PASSES if passes is None else passes)[: names.index(step)]
+
+
+def optimisations(passes: Passes | None = None) -> list[str]:
+    """The steps that only make the code better."""
+    return [step for step in step_names(passes) if step.partition(".")[0] in _OPTIMISATIONS]
+
+
+def passes_without(steps: Sequence[str], passes: Passes | None = None) -> Passes:
+    named = zip(step_names(passes)[1:], order.PASSES if passes is None else passes, strict=True)
+    return [run for step, run in named if step not in steps]
 
 
 def visit_after(

@@ -13,6 +13,7 @@ from shaderlift.cli.explore import explore_command
 from shaderlift.cli.inspect import disasm_command, info_command
 from shaderlift.cli.run import run_command
 from shaderlift.cli.serve import serve_command
+from shaderlift.cli.verify import verify_command
 
 app = typer.Typer(
     name="shaderlift",
@@ -29,6 +30,7 @@ app.command("asm")(asm_command)
 app.command("info")(info_command)
 app.command("explore")(explore_command)
 app.command("run")(run_command)
+app.command("verify")(verify_command)
 app.command("serve")(serve_command)
 
 

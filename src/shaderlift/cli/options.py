@@ -73,3 +73,14 @@ def open_cache(folder: Path | None) -> Iterator[shaderlift.Cache | None]:
     with warnings.catch_warnings(), shaderlift.Cache(folder) as cache:
         warnings.showwarning = lambda message, *_: warn(str(message))
         yield cache
+
+
+Jobs = Annotated[
+    list[Path], typer.Argument(metavar="JOB...", readable=False, help="Job files, or folders of them.")
+]
+RestrictOption = Annotated[
+    Preset | None, typer.Option("--profile", help="Use no more of the device than this preset has.")
+]
+DeviceOption = Annotated[
+    str | None, typer.Option("--device", help="An index, or a part of a name. By default, a GPU.")
+]

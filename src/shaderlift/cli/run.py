@@ -13,10 +13,12 @@ import typer
 from shaderlift.cli.inputs import find_inputs
 from shaderlift.cli.options import (
     ApproximateOption,
+    DeviceOption,
     DialectOption,
     FloatModeOption,
+    Jobs,
     LoopLimitOption,
-    Preset,
+    RestrictOption,
     StoragePointersOption,
 )
 from shaderlift.cli.report import Report, describe, plain, warn_of_stand_ins
@@ -24,13 +26,10 @@ from shaderlift.cli.results import ERROR_FILE, Results
 from shaderlift.containers.job import Draw, outline_job
 from shaderlift.model import Profile, ShaderError
 from shaderlift.runtime import Device, compile_pipeline, load_job, open_device
-from shaderlift.runtime.pictures import pictures
 
 
 def run_command(
-    jobs: Annotated[
-        list[Path], typer.Argument(metavar="JOB...", readable=False, help="Job files, or folders of them.")
-    ],
+    jobs: Jobs,
     out: Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="Gets a folder for each job.")],
     target: Annotated[
         Literal["spirv", "glsl", "glasm", "interp"],
@@ -41,12 +40,8 @@ def run_command(
     storage_pointers: StoragePointersOption = False,
     approximate: ApproximateOption = False,
     float_mode: FloatModeOption = "exact",
-    profile: Annotated[
-        Preset | None, typer.Option("--profile", help="Use no more of the device than this preset has.")
-    ] = None,
-    device: Annotated[
-        str | None, typer.Option("--device", help="An index, or a part of a name. By default, a GPU.")
-    ] = None,
+    profile: RestrictOption = None,
+    device: DeviceOption = None,
     validate: Annotated[
         bool, typer.Option("--validate", help="Fail a job on any warning from the API.")
     ] = False,
@@ -60,13 +55,15 @@ def run_command(
         raise typer.BadParameter("it needs --target interp", param_hint="--after")
     if approximate and target == "interp":
         raise typer.BadParameter("the interpreter is always exact", param_hint="--approximate")
+    if approximate and target == "interp":
+        raise typer.BadParameter("the interpreter takes no stand-ins", param_hint="--approximate")
     after = after or ("structure" if loop_limit else "lift")
     report = Report()
     with report.attempt():
         results = Results(out)
         names = _clear_earlier_results(jobs, out, results, report)
         try:
-            _check_packages()
+            check_packages()
             opened = open_device(device, target=target, dialect=dialect, validate=validate, after=after)
         except ShaderError as error:
             for name in set(names.values()):
@@ -103,7 +100,7 @@ def _clear_earlier_results(jobs: list[Path], out: Path, results: Results, report
     return names
 
 
-def _check_packages() -> None:
+def check_packages() -> None:
     for module, package in (("numpy", "numpy"), ("PIL", "pillow")):
         if not find_spec(module):
             raise ShaderError(f"running needs the package {package}: pip install 'shaderlift[run]'")
@@ -113,6 +110,8 @@ def _run(
     path: Path, device: Device, profile: Profile, loop_limit: int | None, approximate: bool, report: Report
 ) -> dict[str, bytes]:
     """The files of a job's folder."""
+    from shaderlift.runtime.pictures import pictures
+
     try:
         job = load_job(path)
         if approximate:

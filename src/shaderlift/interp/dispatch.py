@@ -64,13 +64,17 @@ class _Batch:
         self._stretches = stretches
         self._ranks = np.zeros(m.count, np.int64)
         self._columns: dict[Value, Column] = {}  # for all threads
+        self._waves = m.slots // m.widest
+        self._chance = np.random.default_rng(m.leeway.order) if m.leeway.order > 1 else None
 
     def run(self, most_trips: int) -> None:
         m, ranks, trips = self._m, self._ranks, 0
+        self._delay_some_waves()
         while (rank := int(ranks.min())) < _ENDED:
             if rank >= _GIVING_WAY:
                 self._open_barriers()
                 ranks[ranks >> 32 == _GIVING_WAY >> 32] -= _GIVING_WAY
+                self._delay_some_waves()
                 continue
             m.threads = (ranks == rank).nonzero()[0]
             stretch = self._stretches[rank]
@@ -80,7 +84,7 @@ class _Batch:
                 if trips > most_trips:
                     raise m.fault(f"has not ended after {most_trips} trips round loops")
                 if trips % _TURN == 0:
-                    self._give_way()
+                    self._give_way(self._waves[m.threads])
 
     def _run_stretch(self, stretch: Stretch) -> None:
         m = self._m
@@ -130,9 +134,12 @@ class _Batch:
         new[..., threads] = part
         self._columns[value] = new
 
-    def _give_way(self) -> None:
-        waves = self._m.slots // self._m.widest
-        self._ranks[np.isin(waves, waves[self._m.threads]) & (self._ranks < _GIVING_WAY)] += _GIVING_WAY
+    def _give_way(self, waves: Column) -> None:
+        self._ranks[np.isin(self._waves, waves) & (self._ranks < _GIVING_WAY)] += _GIVING_WAY
+
+    def _delay_some_waves(self) -> None:
+        if self._chance:
+            self._give_way(self._chance.integers(2, size=self._waves[-1] + 1).nonzero()[0])
 
     def _open_barriers(self) -> None:
         """Of the groups in which nothing else can run."""

@@ -37,9 +37,9 @@ class Leeway(NamedTuple):
     """The word in undefined values, fresh memory and absent lanes. Unless it is 0, it is also what a shift
     or a bit field gives out of range, and the payload of NaNs."""
     order: int = 0
-    """Of the threads that store to or update one address at once: 0 ascending, 1 descending, or a seed."""
+    """Of threads at one address: 0 ascending, 1 descending, or a seed, which also delays some waves."""
     error: int = 0
-    """Of the hardware functions, which then err by all their tolerance: 1 up, -1 down, or a seed."""
+    """Of the hardware functions: 1 adds all their tolerance, -1 takes it away, and a seed errs at random."""
 
 
 @dataclass

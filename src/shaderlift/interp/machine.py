@@ -99,12 +99,12 @@ class Machine:
         error = self.leeway.error
         if not error:
             return exact
-        sign: Column | int = error
+        share: Column | int = error
         if abs(error) > 1:
             # Any host computes a function, so equal values must err alike.
             mixer = np.random.default_rng([abs(error), self.instruction.opcode]).integers(1 << 63) | 1
-            sign = 1 - 2 * (exact.view(np.int64) * mixer >> 52 & 1)
-        return np.where(np.isfinite(exact + tolerance), exact + sign * tolerance, exact)
+            share = exact.view(np.int64) * mixer / 2.0**63
+        return np.where(np.isfinite(exact + tolerance), exact + share * tolerance, exact)
 
     def for_each(
         self, keys: list[Column], function: Callable[..., Column | None], *operands: Column | None

@@ -14,6 +14,7 @@ from shaderlift.model.gcn_descriptors import NumberFormat
 
 _ONE = 0x3F80_0000
 _ROUNDING_ERROR = 2.0**-22  # a host may scale in singles, and by a rounded reciprocal
+_STORE_ERROR = 0.5  # of the last place of a normalised number
 _SUFFIXES: dict[str, NumberFormat] = {"": "unorm", "s": "snorm", "u": "uint", "i": "sint", "f": "float"}
 
 
@@ -82,8 +83,14 @@ class Format(NamedTuple):
         """Whatever is out of range saturates."""
         number = wide(bits)
         if self.number == "float":
-            if width >= 16:
-                return bits if width == 32 else words(with_nans(m, narrowed(number, np.float16)))
+            if width == 32:
+                return bits
+            # A host may round either way.
+            number = m.approximate(
+                number, np.spacing(abs(number).astype(np.float16)) * 2.0 ** (15 - min(width, 15))
+            )
+            if width == 16:
+                return words(with_nans(m, narrowed(number, np.float16)))
             half = with_nans(m, narrowed(np.where(number < 0, 0, number), np.float16, attr.ZERO))
             return words(half) >> np.uint32(15 - width)
         lowest, highest = self._limits(width)
@@ -94,7 +101,7 @@ class Format(NamedTuple):
         elif self.number.endswith("norm"):
             number, lowest = number * highest, max(lowest, -highest)
         if "norm" in self.number:
-            number = wide(narrowed(m.approximate(number, abs(number) * _ROUNDING_ERROR), np.float32))
+            number = wide(narrowed(m.approximate(number, _STORE_ERROR), np.float32))
         return words(np.rint(np.nan_to_num(number)).clip(lowest, highest).astype(np.int64))
 
 
