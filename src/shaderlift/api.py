@@ -1,6 +1,7 @@
 """The functions that `shaderlift` exports."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from shaderlift.model import Bindings, Profile, RuntimeInfo, Shader, ShaderError
 from shaderlift.model.drivers import for_console_compiler, with_bindings_of
@@ -41,7 +42,8 @@ def compile(
     def attempt(
         shader: Shader, runtime: RuntimeInfo | None, bindings: Bindings | None, passes: Sequence[Pass] | None
     ) -> Output:
-        return translate(shader, target, dialect, loop_limit, profile, runtime, bindings, passes, debug_info)
+        run = _translate_text if shader.ir else translate
+        return run(shader, target, dialect, loop_limit, profile, runtime, bindings, passes, debug_info)
 
     if approximate:
         from shaderlift.approximate import with_stand_ins
@@ -52,3 +54,12 @@ def compile(
     except ShaderError as error:
         locate(error, attempt, shader, runtime, passes)
         raise
+
+
+def _translate_text(*arguments: Any) -> Output:
+    """IR text can say what no front end would, such as a texture that is not declared."""
+    try:
+        output = translate(*arguments)
+        return Output(output.code, output.reflection)
+    except (ArithmeticError, AssertionError, LookupError, TypeError, ValueError) as error:
+        raise ShaderError(f"the IR does not fit its declarations: {error!r}") from error

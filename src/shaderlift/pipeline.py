@@ -58,16 +58,27 @@ def translate(
         raise ShaderError(f"there is no front end for {shader.arch!r}")
     program = Program(shader, target, profile or _DESKTOP, runtime or shader.runtime)
     program.dialect, program.loop_limit, program.debug_info = dialect, loop_limit, debug_info
-    _lift(program)
-    for run in PASSES if passes is None else passes:
-        run(program)
+    if shader.ir:
+        from shaderlift.stored_ir import resume
+
+        passes = resume(program, passes)
+    else:
+        _lift(program)
+    text = ""
+    if target == "ir":
+        from shaderlift.stored_ir import run_and_print
+
+        text = run_and_print(program, passes)
+    else:
+        for run in PASSES if passes is None else passes:
+            run(program)
     numbers = BindingNumbers(program, bindings, program.for_vulkan())
     if shader.abi.bindings is not None:
         from shaderlift.backends.source_bindings import renumber
 
         renumber(program, numbers)
         bindings = None
-    output = Output(_emit(program, numbers), partial(reflect, program, numbers))
+    output = Output(text or _emit(program, numbers), partial(reflect, program, numbers))
     if bindings is not None:
         numbers.advance(bindings)
     return output
@@ -97,10 +108,6 @@ def _emit(program: Program, numbers: BindingNumbers) -> bytes | str:
         from shaderlift.backends.glsl.backend import emit_glsl
 
         return emit_glsl(program, numbers)
-    if program.target == "glasm":
-        from shaderlift.backends.glasm.backend import emit_glasm
+    from shaderlift.backends.glasm.backend import emit_glasm
 
-        return emit_glasm(program, numbers)
-    from shaderlift.ir.text import print_program
-
-    return print_program(program)
+    return emit_glasm(program, numbers)

@@ -83,7 +83,7 @@ def test_pointer_and_keys_link_the_panes(visit):
     page.locator("#guest .line", has_text="IADD R9").click()
     assert texts(page, "#ir .line.selected") == []
     press(page, "[ " * 12)
-    assert "lifting" in texts(page, "#pass :checked")[0] and texts(page, "#ir .line.selected")
+    assert "lift" in texts(page, "#pass :checked")[0] and texts(page, "#ir .line.selected")
     assert "storage buffer at c[0x0][0x8], written" in texts(page, "#facts dd")
 
     colour = "getComputedStyle(document.body).backgroundColor"

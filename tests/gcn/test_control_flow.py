@@ -5,13 +5,14 @@ from gcn.running import compute, compute_job
 
 import shaderlift
 from shaderlift.gcn.isa.assembler import assemble
+from shaderlift.passes.order import PASSES
 
 LANES = [[number] for number in range(8)]  # one subgroup, on any host that runs these tests
 
 
 def uses_the_wave(body, **state):
     (shader,) = compute_job(body, LANES, **state).shaders
-    return "host_" in shaderlift.compile(shader, "ir").code
+    return "host_" in shaderlift.compile(shader, "ir", passes=PASSES).code
 
 
 def column(rows, index=1):

@@ -7,6 +7,7 @@ from gcn.pipelines import CLEAR, RING, RING_OFFSET, WIDTH, lines, pipeline, reds
 
 import shaderlift
 from shaderlift import RuntimeInfo, ShaderError
+from shaderlift.passes.order import PASSES
 
 ES = vertex_words(lambda k: f"buffer_store_dword v4, off, {RING}, {RING_OFFSET} offset:{4 * k} glc slc", 6)
 
@@ -73,7 +74,7 @@ def padded(*values):
 
 
 def keeps_its_ring(job):
-    return "space=local" in shaderlift.compile(job.shaders[1], "ir").code
+    return "space=local" in shaderlift.compile(job.shaders[1], "ir", passes=PASSES).code
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from gcn.pipelines import CLEAR, RING, RING_OFFSET, WIDTH, lines, pipeline, pixe
 
 import shaderlift
 from shaderlift import ShaderError, Snapshot
+from shaderlift.passes.order import PASSES
 
 # A group has five patches. Each has three input points of 48 bytes, output points of 80, and 32 of constants.
 PATCHES, POINTS, INPUT, OUTPUT, CONSTANTS = 5, 3, 48, 80, 32
@@ -131,7 +132,7 @@ def test_own_stores_are_forwarded(drawing):
     second = "ds_read_b32 v4, v22\nv_add_f32 v4, v4, v4\nds_write_b32 v22, v4"
     job = patch(f"{REMAINDER}\n{only_in(1, first)}\ns_barrier\n{only_in(1, second)}", "ds_read_b32 v10, v22")
     assert colour(drawing, job)[0] == 218
-    assert "= output" not in shaderlift.compile(job.shaders[1], "ir").code
+    assert "= output" not in shaderlift.compile(job.shaders[1], "ir", passes=PASSES).code
 
 
 def test_each_invocation_may_write_a_constant_of_its_own(drawing):

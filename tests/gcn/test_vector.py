@@ -12,6 +12,7 @@ import shaderlift
 from shaderlift.gcn.isa.assembler import assemble
 from shaderlift.gcn.isa.rows import ROWS
 from shaderlift.gcn.lift.table import LIFTERS, REFUSED
+from shaderlift.passes.order import PASSES
 
 NAN, INF = math.nan, math.inf
 LARGEST = 0x7F7F_FFFF
@@ -288,7 +289,7 @@ def test_a_spilled_descriptor_and_mask_leave_no_subgroup_operation(device):
     body = f"v_cmp_lt_u32_e64 s[8:9], 1, v0\n{spills}\n{reloads}\ns_mov_b64 exec, s[8:9]"
     inputs = [[1], [2], [0], [3]]
     assert [row[0] for row in compute(device, body, inputs)] == [0, 2, 0, 3]
-    text = shaderlift.compile(compute_job(body, inputs).shaders[0], target="ir").code
+    text = shaderlift.compile(compute_job(body, inputs).shaders[0], "ir", passes=PASSES).code
     assert "shuffle" not in text and "ballot" not in text
 
 

@@ -10,9 +10,11 @@ from ir.evaluator import HEADER, parse
 import shaderlift
 from shaderlift import ShaderError
 from shaderlift.ir.program import Buffer, Program, Texture
-from shaderlift.ir.text import DECLARATIONS, print_program
+from shaderlift.ir.text import print_program
+from shaderlift.ir.text_declarations import DECLARATIONS
 from shaderlift.ir.text_parser import parse_program
 from shaderlift.ir.verify import verify
+from shaderlift.passes.order import PASSES
 
 LOOP = f"""{HEADER}\
 .group_size [8, 1, 1]
@@ -53,6 +55,8 @@ def test_constants_keep_their_bits(constant):
 
 def test_every_declaration_reads_back():
     declared = {
+        "history": ["optimised"],
+        "subgroup_size": 8,
         "wave_size": 64,
         "group_size": (2, 3, 4),
         "shared_bytes": None,
@@ -86,7 +90,7 @@ def test_a_compiled_shader_reads_back():
     body = (
         "a: LDG.E.U8 R1, [R2]; ATOM.E.INC R0, [R58], R1; VOTE.ANY R2, P0, PT; DADD.RM R2, R2, R0; @P0 BRA a"
     )
-    text = shaderlift.compile(compute_job(body, [[0]]).shaders[0], "ir", loop_limit=9).code
+    text = shaderlift.compile(compute_job(body, [[0]]).shaders[0], "ir", loop_limit=9, passes=PASSES).code
     assert "END_LOOP" in text
     assert print_program(parse_program(text)) == text
 

@@ -13,6 +13,7 @@ from shaderlift.ir.text_parser import parse_program
 from shaderlift.ir.types import BOOL, F32, F64, U32, U64, width_of
 from shaderlift.model import Profile
 from shaderlift.passes.floats.lower import lower_floats
+from shaderlift.passes.order import PASSES
 from shaderlift.runtime import open_device
 
 DIRECTED = (DOWN, UP, ZERO)
@@ -139,7 +140,9 @@ def test_fast_mode_keeps_directions_fmz_and_ranges(device):
 
 
 def compiled(body, **changes):
-    return shaderlift.compile(compute_job(body, [[0]]).shaders[0], "ir", profile=Profile(**changes))
+    return shaderlift.compile(
+        compute_job(body, [[0]]).shaders[0], "ir", profile=Profile(**changes), passes=PASSES
+    )
 
 
 def test_fast_mode_says_what_it_leaves_to_the_host():

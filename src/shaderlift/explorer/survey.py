@@ -14,8 +14,8 @@ from shaderlift.model import Shader, ShaderError
 from shaderlift.model.summary import reflection_rows, shader_rows
 from shaderlift.passes.order import PASSES, Pass
 from shaderlift.runtime.pipeline import Compiled, compile_pipeline, with_generated_stage
+from shaderlift.stepping import LIFT, step_names
 
-_FRONT_END = "lifting"
 # By the name that the page shows.
 _TARGETS = {
     "GLSL": {"target": "glsl"},
@@ -55,7 +55,7 @@ class Survey:
             place = self._place_of(ir_listing(fn))
             self._functions.append((fn.copy(), place))
         steps = self.translations[-1].steps
-        if name == _FRONT_END:
+        if name == LIFT:
             steps.clear()  # a pipeline may compile a shader twice
         steps.append((name, place))
 
@@ -95,10 +95,10 @@ def survey(source: Shader | Job, **options: Any) -> list[Survey]:
 
 
 def _watched(record: Callable[[str, Program], None]) -> Iterator[Pass]:
-    yield partial(record, _FRONT_END)
-    for run in PASSES:
+    yield partial(record, LIFT)
+    for run, name in zip(PASSES, step_names()[1:], strict=True):
         yield run
-        yield partial(record, run.__name__)
+        yield partial(record, name)
 
 
 def _outcomes(source: Shader | Job, options: dict[str, Any]) -> Sequence[Compiled | ShaderError]:

@@ -79,7 +79,8 @@ class Program:
         self.usage = Usage()
         self.copy: Program | None = None  # a GCN geometry shader's copy shader, until `recover_stages`
 
-        # Declarations; the text form stores those that `ir.text.DECLARATIONS` names.
+        # Declarations; the text form stores those that `text_declarations` names.
+        self.history: list[str] = []  # only of text; see `stored_ir`
         self.wave_size = 32
         self.subgroup_size: int | None = None  # of the host, once the code relies on it
         self.group_size: tuple[int, int, int] | None = shader.group_size

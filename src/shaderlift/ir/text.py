@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
@@ -11,52 +12,35 @@ from shaderlift.ir import opcodes as op
 from shaderlift.ir.function import Function
 from shaderlift.ir.handles import NO_BLOCK, NONE, Block, Value
 from shaderlift.ir.program import Program
+from shaderlift.ir.text_declarations import DECLARATIONS
 from shaderlift.ir.wrapping import to_unsigned
+from shaderlift.model import RuntimeInfo
+from shaderlift.model.ir_preamble import write_preamble
 
 T = TypeVar("T")
 
-MAGIC = "shaderlift-ir"
-VERSION = 1
-# The attributes of a Program that are stored, where they differ from a new one's.
-DECLARATIONS = (
-    "wave_size",
-    "subgroup_size",
-    "group_size",
-    "shared_bytes",
-    "local_bytes",
-    "input_primitive",
-    "output_primitive",
-    "output_vertices",
-    "invocations",
-    "passthrough",
-    "interpolation",
-    "captures",
-    "needs_geometry",
-    "carriers",
-    "buffers",
-    "tables",
-    "bound_tables",
-    "textures",
-    "images",
-    "parameters",
-    "assumptions",
-)
 SUFFIXES = {types.U32: "", types.U64: "l", types.F32: "f", types.F64: "d"}
 
 
 def print_program(program: Program) -> str:
-    plain = Program.empty(program.shader.arch, program.stage)
-    lines = [f"{MAGIC} {VERSION} {program.shader.arch} {program.stage}"]
-    for name in DECLARATIONS:
-        if getattr(program, name) != getattr(plain, name):
-            lines.append(f".{name} {json.dumps(getattr(program, name))}")
-    return "\n".join(lines) + "\n" + print_function(program.fn)
+    return print_preamble(program, program.runtime) + print_body(program)
 
 
-def print_function(fn: Function) -> str:
-    """Numbers blocks and values in order, so that equal functions print alike."""
+def print_preamble(program: Program, runtime: RuntimeInfo) -> str:
+    return write_preamble(replace(program.shader, runtime=runtime), program.guest.reads())
+
+
+def print_body(program: Program, by_age: bool = False) -> str:
+    new = Program(replace(program.shader, assumptions=()), program.target, program.profile, program.runtime)
+    changed = [name for name in DECLARATIONS if getattr(program, name) != getattr(new, name)]
+    declarations = "".join(f".{name} {json.dumps(getattr(program, name))}\n" for name in changed)
+    return declarations + print_function(program.fn, by_age)
+
+
+def print_function(fn: Function, by_age: bool = False) -> str:
+    """Numbers blocks and values in order, so that equal functions print alike; or values by their age."""
     named = [value for value in fn.instructions() if fn.type(value) != types.VOID]
-    printer = Printer(fn, _numbered(named), _numbered(fn.order))
+    printer = Printer(fn, _numbered(sorted(named) if by_age else named), _numbered(fn.order))
     return "".join(f"{line.text}{_address(fn, line)}\n" for line in printer.lines())
 
 

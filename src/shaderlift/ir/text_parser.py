@@ -2,7 +2,7 @@
 
 import json
 import re
-from typing import Any, TypeVar, cast, get_args
+from typing import TypeVar
 
 from librt.vecs import vec
 
@@ -10,68 +10,53 @@ from shaderlift.ir import cfg, floats, syntax, types
 from shaderlift.ir import opcodes as op
 from shaderlift.ir.function import Function
 from shaderlift.ir.handles import NO_BLOCK, NONE, Block, Value
-from shaderlift.ir.program import Buffer, Program, Texture
-from shaderlift.ir.text import DECLARATIONS, MAGIC, VERSION
+from shaderlift.ir.program import Program
+from shaderlift.ir.text_declarations import DECLARATIONS
 from shaderlift.ir.verify import verify
 from shaderlift.ir.wrapping import to_stored
-from shaderlift.model import ShaderError
-from shaderlift.model.names import Arch, Stage
+from shaderlift.model import Profile, ShaderError
+from shaderlift.model.ir_preamble import PREFIX, from_json, numbered_lines, read_preamble
+from shaderlift.model.packing import Misfit
 
 T = TypeVar("T")
 
 _OPCODES = {row.name: opcode for opcode, row in enumerate(op.TABLE) if opcode >= op.PHI}
+_NUMBERED = re.compile(r"%(\d{1,9}):")
 _LABEL = re.compile(r"(\w+):( reconverges)?( finite)?")
 _INSTRUCTION = re.compile(
     r"(?:(?P<name>%\w+): *(?P<type>\w+) *= *)?(?P<opcode>\w+)(?:\[(?P<attributes>.*)\])?"
     r"(?P<operands>[^@]*)(?:@(?P<address>\w+))?"
 )
-# JSON has only lists and string keys.
-_RESTORE: dict[str, Any] = {
-    "group_size": tuple,
-    "carriers": lambda pairs: {int(location): tuple(pair) for location, pair in pairs.items()},
-    "interpolation": lambda modes: {int(location): mode for location, mode in modes.items()},
-    "buffers": lambda rows: [Buffer(*row) for row in rows],
-    "tables": lambda rows: [Buffer(*row) for row in rows],
-    "textures": lambda rows: [_texture(row) for row in rows],
-    "images": lambda rows: [_texture(row) for row in rows],
-    "parameters": lambda rows: [tuple(row) for row in rows],
-}
 
 
 def parse_program(text: str) -> Program:
-    """Also verifies it."""
-    lines = [(number, line.strip()) for number, line in enumerate(text.splitlines(), 1)]
-    lines = [(number, line) for number, line in lines if line and not line.startswith(";")]
-    program = _start(lines[0][1] if lines else "")
-    parser = _Parser(program)
-    for step in (parser.declare, parser.connect):
-        for number, line in lines[1:]:
-            try:
-                step(number, line)
-            except (ValueError, TypeError, AttributeError) as error:
-                raise ShaderError(f"line {number}: {error}", instruction=line) from None
-    parser.finish()
-    verify(program.fn)
+    shader = read_preamble(text)
+    program = Program(shader, "ir", Profile(), shader.runtime)
+    parse_into(program, text)
     return program
 
 
-def _texture(row: list[Any]) -> Texture:
-    fields: list[Any] = [tuple(field) if isinstance(field, list) else field for field in row]
-    return Texture(*fields)
-
-
-def _start(line: str) -> Program:
-    match line.split():
-        case [magic, version, arch, stage] if magic == MAGIC:
-            if version != str(VERSION):
-                raise ShaderError(f"this is version {version} of the IR's text; only {VERSION} can be read")
-            if arch in get_args(Arch) and stage in get_args(Stage):
-                return Program.empty(cast(Arch, arch), cast(Stage, stage))
-    raise ShaderError(f"IR text starts with `{MAGIC} {VERSION} ARCH STAGE`", instruction=line)
+def parse_into(program: Program, text: str) -> None:
+    """Fills a new program with all but the preamble, and verifies it."""
+    lines = [(number, line) for number, line in numbered_lines(text) if not line.startswith(PREFIX)]
+    parser = _Parser(program)
+    numbered = sorted((int(match[1]), *each) for each in lines if (match := _NUMBERED.match(each[1])))
+    by_age = [(number, line) for _, number, line in numbered]
+    for step, chosen in ((parser.create, by_age), (parser.declare, lines[1:]), (parser.connect, lines[1:])):
+        for number, line in chosen:
+            try:
+                step(number, line)
+            except (Misfit, ValueError, TypeError, OverflowError, RecursionError) as error:
+                raise ShaderError(f"line {number}: {error}", instruction=line) from None
+    parser.finish()
+    verify(program.fn)
 
 
 class _Parser:
-    """Two rounds, so that a name may be used before its definition."""
+    """Works in rounds, so that a name may be used before its definition.
+
+    Values are made in the order of their numbers, since the builder sorts commuting operands by age.
+    """
 
     def __init__(self, program: Program) -> None:
         self.program = program
@@ -90,8 +75,7 @@ class _Parser:
             name, _, value = line[1:].partition(" ")
             if name not in DECLARATIONS:
                 raise ValueError(f"there is no declaration {name!r}")
-            restore = _RESTORE.get(name, lambda same: same)
-            setattr(self.program, name, restore(json.loads(value)))
+            setattr(self.program, name, DECLARATIONS[name](from_json(json.loads(value))))
         elif label := _LABEL.fullmatch(line):
             self.open_block(label[1], reconverges=bool(label[2]), finite=bool(label[3]))
         elif line.isupper() and line.lower() in syntax.NAMES:
@@ -101,7 +85,15 @@ class _Parser:
         elif line.split()[0] in ("jump", "branch", "return"):
             self.ended.add(self.block)
         else:
-            self.at_line[number] = self.create(line)
+            if number not in self.at_line:
+                self.create(number, line)
+            self.place(self.at_line[number])
+
+    def place(self, value: Value) -> None:
+        if self.fn.opcode(value) == op.PHI:
+            self.phis.append(value)
+        else:
+            self.fn.insert(value, self.block, NONE)
 
     def open_block(self, name: str, reconverges: bool, finite: bool) -> None:
         if name in self.blocks:
@@ -113,26 +105,21 @@ class _Parser:
             self.syntax.blocks[-1] = self.block
         self.syntax.add(syntax.BLOCK, self.block)
 
-    def create(self, line: str) -> Value:
+    def create(self, number: int, line: str) -> None:
         match = _INSTRUCTION.fullmatch(line)
         if not match:
             raise ValueError("this is not an instruction")
         opcode = _look_up(_OPCODES, match["opcode"], "opcode")
         row = op.TABLE[opcode]
-        value = self.fn.create(
+        value = self.at_line[number] = self.fn.create(
             opcode,
             _type(match["type"] or "void"),
             _imm(row, match["attributes"] or ""),
             row.arity,
-            _bits(match["address"], 32) if match["address"] else -1,
+            _bits(match["address"], 63) if match["address"] else -1,
         )
-        if opcode == op.PHI:
-            self.phis.append(value)
-        else:
-            self.fn.insert(value, self.block, NONE)
         if match["name"] and self.values.setdefault(match["name"], value) != value:
             raise ValueError(f"{match['name']} is defined twice")
-        return value
 
     def connect(self, number: int, line: str) -> None:
         word = line.split()[0]

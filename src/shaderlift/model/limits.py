@@ -7,7 +7,7 @@ MAX_BYTES = 1 << 30
 MAX_UNPACKED_BYTES = 1 << 29
 """Of all that one file holds, once it is decompressed and shared parts are repeated."""
 MAX_TEXT_BYTES = 1 << 23
-"""Of a file of hex text."""
+"""Of a file of hex text or IR."""
 MAX_CODE_BYTES = 1 << 24
 MAX_SHADERS = 200_000
 MAX_CALL_DEPTH = 64

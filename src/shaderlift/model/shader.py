@@ -51,6 +51,8 @@ class Shader:
     stage: Stage
     code: bytes = b""
     """Maxwell graphics code starts with its program header. If empty, it is read from the environment."""
+    ir: str = ""
+    """A program in the IR's text form, which then stands for `code`."""
     address: int = 0
     """The guest address of the first byte of `code`."""
     entry: int = 0

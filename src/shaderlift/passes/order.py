@@ -53,6 +53,9 @@ def _suit_console(program: Program) -> None:
         suit_uam(program)
 
 
+# No pass before this one may depend on the target or on the host's features: stored IR is cut here.
+FIRST_LOWERING: Final[Pass] = track_descriptors
+
 PASSES: Final[tuple[Pass, ...]] = (
     resolve_weights,
     simplify,
