@@ -13,6 +13,7 @@ from shaderlift.interp.machine import Instruction
 from shaderlift.interp.table import HANDLERS
 from shaderlift.ir import opcodes as op
 from shaderlift.ir import syntax
+from shaderlift.ir.exit_paths import telling_exit_path
 from shaderlift.ir.function import Function
 from shaderlift.ir.handles import NONE, Block, Value
 from shaderlift.ir.program import Program
@@ -146,8 +147,8 @@ def _by_loops(fn: Function) -> list[tuple[Block, bool]]:
         for block in _loop_of(fn, header):
             headers[block].append(header)
     for block in fn.order:
-        if _ends_a_trip(fn, block, headers):
-            headers[block] = headers[fn.predecessors(block)[0]]
+        for member in _rest_of_trip(fn, block, headers):
+            headers[member] = headers[fn.predecessors(block)[0]]
 
     def rank(place: tuple[Block, bool]) -> list[int]:
         block, is_stop = place
@@ -176,11 +177,12 @@ def _loop_of(fn: Function, header: Block) -> set[Block]:
     return loop
 
 
-def _ends_a_trip(fn: Function, block: Block, headers: dict[Block, list[Block]]) -> bool:
-    """Whether it is the body of an `if (...) { ...; break; }`, which lanes run without waiting for others."""
+def _rest_of_trip(fn: Function, block: Block, headers: dict[Block, list[Block]]) -> list[Block]:
+    """The body of an `if (...) { ...; break; }` that starts here. Lanes run it without waiting for others."""
     predecessors, following = fn.predecessors(block), fn.taken(block)
-    if len(predecessors) != 1 or fn.blocks[block].reconverges or fn.not_taken(block) or not following:
-        return False
-    if len(headers[predecessors[0]]) <= len(headers[block]):
-        return False
-    return fn.blocks[following].reconverges or len(fn.predecessors(following)) > 1
+    if len(predecessors) != 1 or len(headers[predecessors[0]]) <= len(headers[block]):
+        return []
+    if fn.blocks[block].reconverges or fn.not_taken(block) or not following:
+        return telling_exit_path(fn, block)
+    leads_on = fn.blocks[following].reconverges or len(fn.predecessors(following)) > 1
+    return telling_exit_path(fn, block) or [block] * leads_on

@@ -10,6 +10,7 @@ from typing import Final, final
 from mypy_extensions import i64
 
 from shaderlift.ir import opcodes as op
+from shaderlift.ir.exit_paths import telling_exit_path
 from shaderlift.ir.function import Function, zeros
 from shaderlift.ir.handles import NO_BLOCK, Block
 from shaderlift.passes.structure.loops import Loops
@@ -59,8 +60,12 @@ class Placement:
     def _place(self, block: Block) -> None:
         fn = self._fn
         predecessors = fn.predecessors(block)
-        if len(predecessors) == 1 and self._belongs_in_loop(block, predecessors[0]):
-            self._loops.adopt(block, self._loops.innermost(predecessors[0]))
+        left = self._loops.innermost(predecessors[0])
+        if len(predecessors) == 1 and left and left != self._loops.innermost(block):
+            if self._belongs_in_loop(block, predecessors[0]):
+                self._loops.adopt(block, left)
+            for member in telling_exit_path(fn, block):
+                self._loops.adopt(member, left)
         loop = self._loops.around(block)
         parent: i64 = 0
         edges: i64 = 0
@@ -87,7 +92,7 @@ class Placement:
         That holds for one that only leads on to a place where other paths meet it, or lanes wait.
         """
         fn = self._fn
-        if fn.blocks[block].reconverges or fn.not_taken(block) or not self._loops.innermost(source):
+        if fn.blocks[block].reconverges or fn.not_taken(block):
             return False
         value = fn.first(block)
         while value:

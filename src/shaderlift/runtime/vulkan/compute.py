@@ -9,6 +9,8 @@ from shaderlift.model import Reflection
 from shaderlift.runtime.vulkan.api import Handle, Struct, vk
 from shaderlift.runtime.vulkan.context import Submission
 
+_REQUIRE_FULL_SUBGROUPS = 2  # the package has no value for it
+
 
 def record_dispatch(
     work: Submission,
@@ -36,7 +38,7 @@ def record_dispatch(
         )
         stage.pNext = vk.ffi.addressof(size)
         if block[0] % reflection.subgroup_size == 0:
-            stage.flags = vk.VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT_EXT
+            stage.flags = _REQUIRE_FULL_SUBGROUPS
 
     pipeline = work.create_pipeline("Compute", stage=stage, layout=layout)
     vk.vkCmdBindPipeline(work.commands, vk.VK_PIPELINE_BIND_POINT_COMPUTE, pipeline)
