@@ -39,11 +39,13 @@ _MAX_REPEATED_WEIGHT: Final = 3
 _FREE: Final = 1  # costs nothing beyond its first operand
 _SIGNED: Final = 2
 _ROUNDS: Final = 4
+_ORDERS: Final = 8  # Mesa rewrites it without regard to NaN, unless it is precise
 _TRAITS: Final = vec[i64](
     [
         _FREE * (opcode in (op.BITCAST, op.FLUSH, op.EXTRACT, op.FNEG))
         | _SIGNED * (opcode in SIGNED_RESULTS)
         | _ROUNDS * (opcode in (op.FADD, op.FMUL, op.FFMA))
+        | _ORDERS * (opcode in (op.FLT, op.FLE))
         for opcode in range(op.COUNT)
     ]
 )
@@ -57,6 +59,9 @@ class Plan:
         self._fn: Final = program.fn
         self._outline: Final = outline
         self._banks: Final = banks
+        self._strict: i64 = _ROUNDS  # the traits that make a value precise
+        if program.profile.float_mode == "exact" and not program.for_vulkan():
+            self._strict |= _ORDERS
         self._facts: Final = zeros(size)
         self._weights: Final = zeros(size)
         # A write ends an epoch. This is the one whose state an expression reads; 0 if it reads none.
@@ -195,7 +200,7 @@ class Plan:
             precise = interface.is_precise(self._program, v.variable_of(fn.imm(value)))
         lazy = opcode == op.SELECT or (type == types.BOOL and (opcode == op.AND or opcode == op.OR))
 
-        own = facts[value] | (_PRECISE if traits & _ROUNDS else 0)
+        own = facts[value] | (_PRECISE if traits & self._strict else 0)
         epoch = self._epoch if has_effects else i64(0)
         weight: i64 = 0 if opcode == op.SET_OUTPUT else 1
         saved: i64 = 0
