@@ -40,7 +40,7 @@ def flag_test(bits_written):
         v_and_b32 v2, 1, v0
         v_cmp_eq_u32_e64 s[22:23], 0, v2
         v_cmp_gt_u32_e64 s[24:25], {bits_written}, v0
-        s_cmp_eq_u32 s2, 0
+        s_cmp_lg_u32 s2, 0
         s_cbranch_scc1 other
         s_andn2_b64 s[22:23], s[22:23], s[24:25]
         s_branch test
@@ -66,7 +66,7 @@ PER_LANE = {
         s_not_b64 s[22:23], vcc
         v_writelane_b32 v9, s22, 0
         v_writelane_b32 v9, s23, 1
-        s_cmp_lg_u32 s2, 0
+        s_cmp_eq_u32 s2, 0
         s_cbranch_scc1 done
         v_writelane_b32 v9, vcc_lo, 1
         v_writelane_b32 v9, vcc_hi, 2

@@ -55,7 +55,8 @@ def _assemble(unit: Unit, plan: Plan) -> str:
     for extension in unit.extensions:
         out.write("#extension ")
         out.write(extension)
-        out.write(" : require\n")
+        # glslang does not know this one, and must still be able to check code that only lists it.
+        out.write(" : enable\n" if extension == "GL_NV_gpu_shader5" else " : require\n")
     if len(unit.declarations):
         out.append(ord("\n"))
         out.write(unit.declarations.getvalue())
