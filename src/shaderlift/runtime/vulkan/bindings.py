@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from shaderlift.model import Image
+from shaderlift.model.names import Stage
 from shaderlift.runtime.resources import Resources, address_table
 from shaderlift.runtime.vulkan.api import vk
 from shaderlift.runtime.vulkan.buffers import Buffer, GuestBuffers
@@ -27,7 +28,8 @@ def bindings_of(
     for stage, number, data in resources.uniforms:
         work.check_limit("a constant buffer's size", len(data), "maxUniformBufferRange")
         buffer = Buffer(work, data, vk.VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT)
-        yield Binding(stage, number, UNIFORM_BUFFER, [vk.VkDescriptorBufferInfo(buffer.handle, 0, len(data))])
+        info = vk.VkDescriptorBufferInfo(buffer.handle, 0, len(data))
+        yield Binding(stage, number, UNIFORM_BUFFER, [info] * _places(work, resources, stage, number))
     for stage, number, region, offset, size in resources.ranges:
         work.check_limit("a storage buffer's size", size, "maxStorageBufferRange")
         buffer = memory.of(region)
@@ -44,3 +46,11 @@ def bindings_of(
         else:
             kind = IMAGE if isinstance(wanted, Image) else TEXTURE
             yield Binding(stage, wanted.binding, kind, [textures.image_info(view, wanted) for view in views])
+
+
+def _places(work: Submission, resources: Resources, stage: Stage, number: int) -> int:
+    """lavapipe 22 may crash if a branch depends on the uniform buffer in a stage's fourth place."""
+    features = work.context.features
+    numbers = sorted(uniforms.binding for uniforms in resources.uniforms if uniforms.stage == stage)
+    has_room = len(numbers) < features.limits.maxPerStageDescriptorUniformBuffers
+    return 2 if features.is_old_lavapipe and has_room and numbers[2:-1][:1] == [number] else 1

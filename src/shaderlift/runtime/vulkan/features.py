@@ -69,6 +69,7 @@ class Features:
         properties = self._properties.properties
         self.name: str = vk.ffi.string(properties.deviceName).decode(errors="replace")
         self.limits: Struct = properties.limits
+        self.is_old_lavapipe: bool = properties.vendorID == _MESA and properties.apiVersion < _VULKAN_1_4
         self._vulkan_1_2 = properties.apiVersion >= VULKAN_1_2
         self._preserves_special_floats = self._vulkan_1_2 and _preserves_special_floats(physical)
 
@@ -100,7 +101,6 @@ class Features:
         has, subgroups = self.has, self._subgroups
         capable = subgroups.supportedOperations & _SUBGROUP_OPERATIONS == _SUBGROUP_OPERATIONS
         device = self._properties.properties
-        old_lavapipe = device.vendorID == _MESA and device.apiVersion < _VULKAN_1_4
         return Profile(
             spirv_version=(1, 5) if self._vulkan_1_2 else (1, 3),
             float_mode="exact",
@@ -137,7 +137,7 @@ class Features:
             geometry_passthrough="VK_NV_geometry_shader_passthrough" in self.extensions,
             transform_feedback=has("transformFeedback", "geometryStreams"),
             shader_clock=has("shaderSubgroupClock"),
-            **(NVIDIA_BUGS if device.vendorID == _NVIDIA else LAVAPIPE_BUGS if old_lavapipe else {}),
+            **(NVIDIA_BUGS if device.vendorID == _NVIDIA else LAVAPIPE_BUGS if self.is_old_lavapipe else {}),
             dual_source_blending=has("dualSrcBlend"),
             storage_alignment=self.limits.minStorageBufferOffsetAlignment,
         )
