@@ -103,10 +103,9 @@ def report(results: list[Result], disagreements: list[tuple[int, str, str]]) -> 
     """Tells whether the goal is met."""
     totals = Counter(result.cubin.parent.name for result in results)
     valid = [result for result in results if result.verdict == "valid"]
+    passes = Counter(result.cubin.parent.name for result in valid)
     for library, count in sorted(totals.items()):
-        print(
-            f"{library:8} {sum(result.cubin.parent.name == library for result in valid):6} of {count} valid"
-        )
+        print(f"{library:8} {passes[library]:6} of {count} valid")
 
     causes: dict[tuple[Verdict, str], list[Result]] = defaultdict(list)
     for result in results:
