@@ -105,6 +105,13 @@ def test_file_blob_stays_within_the_folder(tmp_path):
     for file in ("../outside.bin", str(tmp_path / "outside.bin"), "link.bin"):
         with pytest.raises(ShaderError, match="outside the job's folder"):
             code_from(file)
+        assert load_job(folder / "job.json", outside_files=True).shaders[0].code == CODE
+    (folder / "data" / "co\u0301de 2.bin").write_bytes(CODE)
+    assert code_from("data\\c\u00f3de 2.bin") == CODE
+    with pytest.raises(ShaderError, match="outside the job's folder"):
+        code_from("..\\outside.bin")
+    with pytest.raises(ShaderError, match="not a plain file"):
+        code_from("data")
     with pytest.raises(ShaderError, match=r"'absent\.bin': cannot read"):
         code_from("absent.bin")
 

@@ -20,6 +20,7 @@ from shaderlift.cli.options import (
     FloatModeOption,
     Inputs,
     LoopLimitOption,
+    OutsideFilesOption,
     ProfileOption,
     StageOption,
     StoragePointersOption,
@@ -50,6 +51,7 @@ def compile_command(
     ] = None,
     stage: StageOption = None,
     assume: AssumeOption = None,
+    outside_files: OutsideFilesOption = False,
     debug_info: Annotated[
         bool, typer.Option("--debug-info", help="Name guest addresses in the code.")
     ] = False,
@@ -79,7 +81,9 @@ def compile_command(
         found = [source for source in found if not source.path.match("shaderlift-*.sqlite*")]
     names = Names(out, target, found)
     with ExitStack() as stack:
-        corpus = Corpus(found, Translator(options, stack.enter_context(open_cache(cache)), given))
+        corpus = Corpus(
+            found, Translator(options, stack.enter_context(open_cache(cache)), given, outside_files)
+        )
         shows_bar = corpus.is_large and sys.stderr.isatty()
         advance = stack.enter_context(progress_bar(corpus.weight)) if shows_bar else None
         lists_paths = not as_json and not (shows_bar and sys.stdout.isatty())

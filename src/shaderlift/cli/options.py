@@ -46,6 +46,9 @@ AssumeOption = Annotated[
     list[str] | None,
     typer.Option("--assume", metavar="KEY=VALUE", help="State that a file lacks, as `info` lists it."),
 ]
+OutsideFilesOption = Annotated[
+    bool, typer.Option("--outside-files", help="Let a job name files outside its own folder.")
+]
 CacheOption = Annotated[
     Path | None,
     typer.Option("--cache", metavar="DIR", help="Keep translations in this folder, and reuse them."),

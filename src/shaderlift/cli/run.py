@@ -18,6 +18,7 @@ from shaderlift.cli.options import (
     FloatModeOption,
     Jobs,
     LoopLimitOption,
+    OutsideFilesOption,
     RestrictOption,
     StoragePointersOption,
 )
@@ -37,6 +38,7 @@ def run_command(
     ] = "spirv",
     dialect: DialectOption = "vulkan",
     loop_limit: LoopLimitOption = None,
+    outside_files: OutsideFilesOption = False,
     storage_pointers: StoragePointersOption = False,
     approximate: ApproximateOption = False,
     float_mode: FloatModeOption = "exact",
@@ -74,7 +76,7 @@ def run_command(
             host = replace(host, float_mode=float_mode, storage_pointers=storage_pointers)
             for path, name in names.items():
                 with report.attempt(path):
-                    files = _run(path, opened, host, loop_limit, approximate, report)
+                    files = _run(path, opened, host, loop_limit, approximate, outside_files, report)
                     results.write(name, files)
                     for file in files:
                         if file.endswith(".png"):
@@ -107,13 +109,19 @@ def check_packages() -> None:
 
 
 def _run(
-    path: Path, device: Device, profile: Profile, loop_limit: int | None, approximate: bool, report: Report
+    path: Path,
+    device: Device,
+    profile: Profile,
+    loop_limit: int | None,
+    approximate: bool,
+    outside_files: bool,
+    report: Report,
 ) -> dict[str, bytes]:
     """The files of a job's folder."""
     from shaderlift.runtime.pictures import pictures
 
     try:
-        job = load_job(path)
+        job = load_job(path, outside_files=outside_files)
         if approximate:
             outputs = compile_pipeline(
                 job, device.target, profile, dialect=device.dialect, loop_limit=loop_limit, approximate=True

@@ -28,6 +28,7 @@ class Translator:
     """Those of `shaderlift.compile`."""
     cache: Cache | None = None
     assume: Mapping[str, str] | None = None
+    outside_files: bool = False
 
     def load(self, path: Path, on_error: OnError) -> list[Shader]:
         return shaderlift.load(path, assume=self.assume, on_error=on_error)
@@ -36,7 +37,7 @@ class Translator:
         """A job's shaders compile as one pipeline. If that fails, each is tried alone."""
         if not is_job(path):
             return [self.shader(shader) for shader in self.load(path, on_error)]
-        job = load_job(path)
+        job = load_job(path, outside_files=self.outside_files)
         try:
             outputs = compile_pipeline(job, cache=self.cache, **self.options)
             return list(zip(with_generated_stage(job, outputs).shaders, outputs, strict=True))

@@ -13,9 +13,9 @@ from shaderlift.containers.elf import Elf, read_elf
 from shaderlift.containers.files import part
 from shaderlift.containers.gcn_registers import with_lds_bytes
 from shaderlift.containers.origin import Origin
-from shaderlift.containers.raw import GCN_CODE_ADDRESS
+from shaderlift.containers.raw import GCN_CODE_ADDRESS, check_size
 from shaderlift.model import Abi, Shader, ShaderError, Snapshot, Source
-from shaderlift.model.limits import MAX_BYTES, MAX_LOCAL_BYTES
+from shaderlift.model.limits import MAX_LOCAL_BYTES, MAX_MODULE_BYTES
 from shaderlift.model.shader import USER_SGPR_WORDS
 
 _GFX7 = range(0x22, 0x27)
@@ -58,6 +58,7 @@ def read_amdgpu(data: bytes, address: int = GCN_CODE_ADDRESS) -> list[Kernel]:
         raise ShaderError("the code object has yet to be linked (ld.lld -shared)")
     if ".text" not in elf.sections:
         raise ShaderError("the code object has no .text section")
+    check_size(elf.sections[".text"].size)
     image = _load(elf, address)
     try:
         kernels = [_kernel(elf, entry, image, address) for entry in _metadata(elf)["amdhsa.kernels"]]
@@ -71,8 +72,8 @@ def read_amdgpu(data: bytes, address: int = GCN_CODE_ADDRESS) -> list[Kernel]:
 def _load(elf: Elf, address: int) -> bytes:
     loaded = [section for section in elf.sections.values() if section.address]
     size = max((section.address + section.size for section in loaded), default=0)
-    if size > MAX_BYTES // 4:
-        raise ShaderError(f"the code object takes {size} bytes, past the limit of {MAX_BYTES // 4}")
+    if size > MAX_MODULE_BYTES:
+        raise ShaderError(f"the code object takes {size} bytes, past the limit of {MAX_MODULE_BYTES}")
     image = bytearray(size)
     for section in loaded:
         image[section.address : section.address + len(section.data)] = section.data

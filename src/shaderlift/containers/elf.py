@@ -63,11 +63,14 @@ def _read(data: bytes) -> Elf:
     file = ELFFile(io.BytesIO(data))
     part(data, file["e_shoff"], file.num_sections() * file["e_shentsize"], "the section table")
     parsed = list(file.iter_sections())
-    sections = {}
+    sections, room = {}, len(data)
     for number, section in enumerate(parsed):
         size = section["sh_size"]
         stored = section["sh_type"] not in ("SHT_NOBITS", "SHT_NULL")
         contents = part(data, section["sh_offset"], size, f"section {section.name!r}") if stored else b""
+        room -= len(contents)
+        if room < 0:
+            raise ValueError("its sections overlap")
         sections[section.name] = Section(number, size, section["sh_addralign"], contents, section["sh_addr"])
     symbols = [
         Symbol(entry.name, index if isinstance(index := entry["st_shndx"], int) else None, entry["st_value"])

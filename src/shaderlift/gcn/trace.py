@@ -15,8 +15,7 @@ from shaderlift.gcn.targets import Targets
 from shaderlift.ir.int_map import IntMap
 from shaderlift.ir.program import Program
 from shaderlift.model import ShaderError
-
-_MAX_STEPS: Final = 1 << 21
+from shaderlift.model.limits import MAX_CALL_DEPTH, max_inlined
 
 
 @final
@@ -49,6 +48,7 @@ class Trace:
         self._code: Final = code
         self._targets: Final = Targets(program, code)
         self._instruction: Final = Instruction()
+        self._max_steps: Final[i64] = max_inlined(len(program.shader.code))
         self.count: i64 = 1
         self.addresses = vec[i64]([0])
         self.roles = vec[i64]([0])
@@ -88,8 +88,10 @@ class Trace:
 
     def _add(self, frame: Frame, address: i64, role: i64, parent: i64) -> i64:
         step = self.count
-        if step == _MAX_STEPS:
-            raise ShaderError(f"with its calls inlined, the code passes {step} instructions", address=address)
+        if step > self._max_steps:
+            raise ShaderError(
+                f"with calls inlined, the code passes the limit of {step - 1} instructions", address=address
+            )
         self.count += 1
         frame.steps.put(address, step)
         self.addresses = append(self.addresses, address)
@@ -136,9 +138,12 @@ class Trace:
             raise ShaderError(f"this jumps to {where}, where no code is known", address=source)
         if self.roles[step] == roles.CALL:
             outer: Frame | None = frame
+            depth: i64 = 0
             while outer is not None:
                 if outer.entry == target:
                     raise ShaderError("this call is recursive", address=source)
-                outer = outer.caller
+                outer, depth = outer.caller, depth + 1
+            if depth > MAX_CALL_DEPTH:
+                raise ShaderError(f"calls are nested past the limit of {MAX_CALL_DEPTH}", address=source)
             frame = Frame(frame, step, target, after)
         self._pending.append(Edge(step, True, frame, target, step))

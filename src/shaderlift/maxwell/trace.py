@@ -19,9 +19,9 @@ from shaderlift.maxwell.isa.decoder import ENCODINGS, decode
 from shaderlift.maxwell.isa.encoding import Encoding
 from shaderlift.maxwell.jump_tables import JumpTables, destination
 from shaderlift.model import ShaderError
+from shaderlift.model.limits import max_inlined
 
 MAX_STACK_DEPTH: Final = 2048
-MAX_STEPS: Final = 2_000_000
 
 PT: Final = 7
 ALWAYS: Final = 15  # as a test of the condition code
@@ -56,6 +56,7 @@ class Trace:
         self.cases: Final[dict[int, list[tuple[int, int]]]] = {}  # step: its register's values, and places
         self._program: Final = program
         self._steps = zeros(_COLUMNS * (16 + max(code.size, 0) // 8))
+        self._max_steps: Final[i64] = max_inlined(len(code.shader.code))
         self._numbers: Final = IntMap()
         self._stacks: Final = [_Entry(-1, 0, 0, 0)]
         self._stack_numbers: dict[tuple[int, int, int], int] = {}
@@ -118,9 +119,11 @@ class Trace:
 
     def _record(self, word: i64, row: i64, address: i64, following: i64, target: i64) -> None:
         at = _COLUMNS * self.count
+        if self.count > self._max_steps:
+            raise ShaderError(
+                f"with calls inlined, the code passes the limit of {self._max_steps} instructions"
+            )
         if at == len(self._steps):
-            if self.count > MAX_STEPS:
-                raise ShaderError(f"with calls inlined, the code has over {MAX_STEPS} instructions")
             self._steps = extend(self._steps, zeros(at))
         steps = self._steps
         steps[at] = word

@@ -10,9 +10,16 @@ MAX_TEXT_BYTES = 1 << 23
 """Of a file of hex text or IR."""
 MAX_CODE_BYTES = 1 << 24
 MAX_SHADERS = 200_000
-MAX_CALL_DEPTH = 64
+MAX_CALL_DEPTH = 256
+MAX_MODULE_BYTES = 1 << 26
+"""Of the data that a cubin or an AMDGPU file loads."""
 MAX_SHARED_BYTES = 1 << 20
 MAX_LOCAL_BYTES = 1 << 24
+
+
+def max_inlined(code_bytes: int) -> int:
+    """How many instructions code may grow to when its calls are inlined. 0 bytes is code in live memory."""
+    return min((1 << 17) + 8 * code_bytes, 1 << 21) if code_bytes else 1 << 21
 
 
 class PastLimit(ShaderError):

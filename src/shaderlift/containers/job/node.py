@@ -5,7 +5,8 @@ from __future__ import annotations
 import base64
 import os
 from collections.abc import Collection, Iterable, Mapping
-from typing import NoReturn, TypeVar
+from typing import NamedTuple, NoReturn, TypeVar
+from unicodedata import normalize
 
 from shaderlift.containers.files import read_file
 from shaderlift.model import ShaderError
@@ -17,10 +18,17 @@ _REQUIRED = object()
 _FORBIDDEN_IN_FILE_NAMES = frozenset('/\\:*?"<>|')
 
 
+class Folder(NamedTuple):
+    path: str
+    outside_files: bool
+    contents: dict[str, bytes]
+    """Of the files read so far, so that naming one many times costs no memory."""
+
+
 class Node:
     """A value of the document, and the path that leads to it."""
 
-    def __init__(self, value: object, folder: str | None, path: str = "") -> None:
+    def __init__(self, value: object, folder: Folder | None, path: str = "") -> None:
         self.value = value
         self.folder = folder
         """Where `file` blobs are looked up."""
@@ -124,11 +132,16 @@ class Node:
             self.fail("a job that is not itself a file cannot refer to files")
         if not name.isprintable():
             self.fail(f"{_brief(name)} cannot be the name of a file")
-        path = os.path.realpath(os.path.join(self.folder, name))
-        if not path.startswith(os.path.join(os.path.realpath(self.folder), "")):
-            self.fail(f"{name!r} lies outside the job's folder")
+        folder, outside_files, contents = self.folder
+        path = path_in(folder, name)
+        if not outside_files and not path.startswith(os.path.join(os.path.realpath(folder), "")):
+            self.fail(f"{name!r} lies outside the job's folder; --outside-files allows that")
+        if os.path.exists(path) and not os.path.isfile(path):
+            self.fail(f"{name!r} is not a plain file")
         try:
-            return read_file(path)
+            if path not in contents:
+                contents[path] = read_file(path)
+            return contents[path]
         except ShaderError as error:
             self.fail(f"{name!r}: {error.message}")
 
@@ -150,6 +163,15 @@ class Node:
 
     def _expected(self, what: str) -> NoReturn:
         self.fail(f"expected {what}, not {_brief(self.value)}")
+
+
+def path_in(folder: str, name: str) -> str:
+    """A job may have been written on Windows, or unpacked on a system that stores accents apart."""
+    name = name.replace("\\", "/")
+    spellings = [
+        os.path.join(folder, each) for each in (name, normalize("NFC", name), normalize("NFD", name))
+    ]
+    return os.path.realpath(next(filter(os.path.exists, spellings), spellings[0]))
 
 
 def _brief(value: object) -> str:

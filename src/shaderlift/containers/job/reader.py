@@ -17,7 +17,7 @@ from shaderlift.containers.job.dispatch import read_dispatch
 from shaderlift.containers.job.draw import read_draw
 from shaderlift.containers.job.gcn_shaders import read_gcn_programs
 from shaderlift.containers.job.memory import check_disjoint, read_buffer, read_texture
-from shaderlift.containers.job.node import Node
+from shaderlift.containers.job.node import Folder, Node, path_in
 from shaderlift.containers.job.shaders import Program, read_program
 from shaderlift.containers.job.state import Buffer, Dispatch, Draw, Job
 from shaderlift.containers.origin import Origin
@@ -30,12 +30,15 @@ _NAME = re.compile(r"(?!\.+$)[A-Za-z0-9_.-]{1,200}")
 _IGNORED = ("expect", "tags", "fact", "source", "origin")
 
 
-def load_job(source: Source | Mapping[str, Any]) -> Job:
-    """A job from its file, its bytes, or its JSON as a dict. In a dict, a blob may simply be `bytes`."""
+def load_job(source: Source | Mapping[str, Any], *, outside_files: bool = False) -> Job:
+    """A job from its file, its bytes, or its JSON as a dict. In a dict, a blob may simply be `bytes`.
+
+    `outside_files` lets it name files that are not below its own folder.
+    """
     if isinstance(source, Mapping):
         return read_job(source, None)
     with reading(source) as (data, file):
-        return read_job(decode(data), file)
+        return read_job(decode(data), file, outside_files)
 
 
 def unpack(data: bytes, origin: Origin) -> tuple[Shader, ...]:
@@ -53,7 +56,7 @@ def outline_job(path: str) -> tuple[str | None, list[str]]:
 
     def note_file(members: dict[str, Any]) -> dict[str, Any]:
         if isinstance(file := members.get("file"), str) and file.isprintable():
-            files.append(os.path.join(os.path.dirname(path), file))
+            files.append(path_in(os.path.dirname(path), file))
         return members
 
     with suppress(ShaderError, ValueError, RecursionError):
@@ -77,8 +80,9 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return members
 
 
-def read_job(document: object, file: str | None) -> Job:
-    root = Node(document, None if file is None else os.path.dirname(os.path.abspath(file)))
+def read_job(document: object, file: str | None, outside_files: bool = False) -> Job:
+    folder = None if file is None else Folder(os.path.dirname(os.path.abspath(file)), outside_files, {})
+    root = Node(document, folder)
     # A later version may have other keys, so its number is the better complaint.
     if (version := root.optional("version")) and version.integer() != VERSION:
         version.fail(f"only version {VERSION} can be read, not {version.integer()}")
