@@ -97,12 +97,16 @@ def read_fields(readers: Mapping[str, Reader], required: Sequence[str], value: A
     """A map whose keys are some of those of `readers`."""
     found = {}
     for key, item in _exactly(dict, value).items():
-        if key not in readers:
+        try:
+            found[key] = readers[key](item)
+        except KeyError:
             from difflib import get_close_matches
 
             hint = "".join(f"; did you mean {near!r}?" for near in get_close_matches(str(key), readers, 1))
-            raise Misfit(f"there is no key {str(key)[:80]!r}{hint}")
-        found[key] = _within(key, readers[key], item)
+            raise Misfit(f"there is no key {str(key)[:80]!r}{hint}") from None
+        except Misfit as misfit:
+            misfit.path = (key, *misfit.path)
+            raise
     for key in required:
         if key not in found:
             raise Misfit(f"the key {key!r} is missing")
