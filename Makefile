@@ -1,6 +1,7 @@
 # `make test` and `make demo` install what they need; on Debian that includes system packages.
 
 PYTHON ?= python3
+PYTHONS ?= $(PYTHON)
 PURE := .venv
 COMPILED := .venv-compiled
 
@@ -18,7 +19,7 @@ VENV_PACKAGES = $(call unless,$(PYTHON) -c 'import ensurepip',python3-venv)
 COMPILER_PACKAGES = gcc libc6-dev \
 	$(call unless,test -f "$$($(PYTHON) -c 'import sysconfig as s; print(s.get_path("include"))')/Python.h",python3-dev)
 
-.PHONY: test lint fuzz demo gpu clean demo-packages test-packages
+.PHONY: test lint dist check-installs fuzz demo gpu clean demo-packages test-packages
 .NOTPARALLEL:
 
 test: test-packages lint $(COMPILED)/installed
@@ -34,6 +35,14 @@ lint: $(PURE)/installed
 fuzz: test-packages $(COMPILED)/installed
 	$(COMPILED)/bin/python -m fuzz --seconds 60
 
+# The sdist, and from it a wheel that is not compiled. `pip wheel .` makes one that is.
+dist: $(PURE)/installed
+	rm -rf dist
+	SHADERLIFT_PURE=1 $(PURE)/bin/python -m build
+
+check-installs: dist
+	tools/check_installs.sh $(PURE)/bin/shaderlift dist $(PYTHONS)
+
 demo: demo-packages $(PURE)/installed
 	$(PURE)/bin/shaderlift run --target spirv --out build/demo examples/*.json
 
@@ -43,7 +52,7 @@ gpu: $(PURE)/installed
 	PATH="$(CURDIR)/$(PURE)/bin:$$PATH" tools/check_gpu.sh
 
 clean:
-	rm -rf build $(PURE) $(COMPILED)
+	rm -rf build dist $(PURE) $(COMPILED)
 
 demo-packages:
 	@tools/apt_install.sh $(VULKAN_PACKAGES)
