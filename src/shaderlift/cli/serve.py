@@ -55,3 +55,5 @@ def _warm_up() -> None:
                 target,
             )
     gc.freeze()
+    # Once glibc has freed a block this large, it stops handing memory back after each compile.
+    bytes(1 << 24)
