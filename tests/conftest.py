@@ -38,9 +38,14 @@ def glasm_evaluator():
     return glasm.Evaluator()
 
 
+@pytest.fixture(scope="session")
+def interpreter():
+    return open_device(target="interp")
+
+
 @pytest.fixture(
-    params=["device", "vulkan", "opengl", "glasm_evaluator"],
-    ids=["spirv", "glsl-vulkan", "glsl-opengl", "glasm"],
+    params=["device", "vulkan", "opengl", "glasm_evaluator", "interpreter"],
+    ids=["spirv", "glsl-vulkan", "glsl-opengl", "glasm", "interp"],
 )
 def any_device(request):
     """Each target in turn. The GLASM evaluator runs only compute jobs that sample no texture."""

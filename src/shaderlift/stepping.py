@@ -19,8 +19,12 @@ class _Stop(Exception):
     pass
 
 
+def all_passes() -> Passes:
+    return order.PASSES
+
+
 def step_names(passes: Passes | None = None) -> list[str]:
-    """ "lift", and then the passes. The second run of `simplify` is "simplify.2"."""
+    """LIFT, and then the passes. The second run of `simplify` is called `simplify.2`."""
     names, runs = [LIFT], Counter[str]()
     for run in order.PASSES if passes is None else passes:
         runs[run.__name__] += 1
@@ -35,13 +39,13 @@ def passes_up_to(step: str, passes: Passes | None = None) -> Passes:
     return (order.PASSES if passes is None else passes)[: names.index(step)]
 
 
-def optimisations(passes: Passes | None = None) -> list[str]:
+def optimisations(passes: Passes) -> list[str]:
     """The steps that only make the code better."""
     return [step for step in step_names(passes) if step.partition(".")[0] in _OPTIMISATIONS]
 
 
-def passes_without(steps: Sequence[str], passes: Passes | None = None) -> Passes:
-    named = zip(step_names(passes)[1:], order.PASSES if passes is None else passes, strict=True)
+def passes_without(steps: Sequence[str], passes: Passes) -> Passes:
+    named = zip(step_names(passes)[1:], passes, strict=True)
     return [run for step, run in named if step not in steps]
 
 

@@ -7,11 +7,9 @@ result to `other`, which is any. Every run ends, since `other` is taken only whi
 from typing import NamedTuple
 
 from guest import FINISH
-from ir.evaluator import WORD
+from ir.programs import WORD, read, write
 
-from shaderlift.ir import attributes as attr
 from shaderlift.ir import cfg
-from shaderlift.ir import opcodes as op
 from shaderlift.ir.builder import Builder
 from shaderlift.ir.program import Program
 from shaderlift.ir.ssa import Ssa
@@ -77,7 +75,7 @@ def model(nodes, inputs):
 
 
 def as_program(nodes):
-    """It reads the variables from bank 0, and stores them in order."""
+    """Each thread reads the variables from its input, and writes them to its output."""
     program = Program.empty("maxwell", "compute")
     fn = program.fn
     blocks = [fn.add_block() for _ in nodes]
@@ -92,7 +90,7 @@ def as_program(nodes):
 
     ir, ssa = Builder(fn), Ssa(fn)
     for variable in range(4):
-        ssa.write(variable, fn.entry, ir.build(op.LOAD_CONSTANT, U32, 0, ir.u32(4 * variable)))
+        ssa.write(variable, fn.entry, read(ir, variable))
     for block in list(fn.order)[1:]:
         ssa.filling = fn.position(block)
         ir.at_end(block)
@@ -102,18 +100,18 @@ def as_program(nodes):
 
 
 def _fill(ir, ssa, number, node):
-    def read(variable):
+    def get(variable):
         return ssa.read(variable, ir.block, U32)
 
     result, scaled, added = node.variables
-    total = ir.iadd(ir.iadd(ir.shl(read(scaled), ir.u32(2)), read(added)), ir.u32(_salt(number)))
+    total = ir.iadd(ir.iadd(ir.shl(get(scaled), ir.u32(2)), get(added)), ir.u32(_salt(number)))
     ssa.write(result, ir.block, total)
     if node.onward is None:
         for variable in range(4):
-            ir.effect(op.STORE, attr.LOCAL | attr.size_field(4), ir.u32(4 * variable), 0, read(variable))
+            write(ir, variable, get(variable))
     elif node.other is not None:
-        strays = ir.and_(ir.ine(read(FUEL), ir.u32(0)), ir.not_(ir.any_bits(total, node.bits)))
-        ssa.write(FUEL, ir.block, ir.isub(read(FUEL), ir.one_if(strays)))
+        strays = ir.and_(ir.ine(get(FUEL), ir.u32(0)), ir.not_(ir.any_bits(total, node.bits)))
+        ssa.write(FUEL, ir.block, ir.isub(get(FUEL), ir.one_if(strays)))
         ir.fn.set_condition(ir.block, ir.not_if(number % 2 == 0, strays))
 
 

@@ -5,19 +5,23 @@ import math
 import random
 
 import pytest
-from ir.evaluator import WORD, compute, evaluate, parse
+from ir.programs import WORD, parse, read, run, write
+from passes.operations import Case
 
+from shaderlift.interp import Leeway
 from shaderlift.ir import attributes as attr
-from shaderlift.ir import floats, types
+from shaderlift.ir import cfg, floats, types
 from shaderlift.ir import opcodes as op
 from shaderlift.ir.builder import Builder
 from shaderlift.ir.function import Function
 from shaderlift.ir.known_bits import possible_bits
 from shaderlift.ir.patterns import ANY, Variable
+from shaderlift.ir.program import Program
 from shaderlift.ir.rules import RULES
 from shaderlift.ir.types import BOOL, F32, F64, U32, U64
 from shaderlift.ir.verify import verify
 
+LANES = 40
 CLASSES = {
     "I": (U32, U64),
     "i": (U32, U64),
@@ -27,9 +31,6 @@ CLASSES = {
     "t": (U64, F64),
 }
 
-# The wave's operations, as lane 5 sees them.
-WAVE = {op.BALLOT: lambda truth: truth << 5 | 0x41, op.LANE_BIT: lambda mask: mask >> 5 & 1}
-
 
 @pytest.fixture
 def ir():
@@ -38,10 +39,6 @@ def ir():
 
 def word(ir, number):
     return ir.build(op.LOAD_CONSTANT, U32, 0, ir.u32(4 * number))
-
-
-def store(ir, value):
-    ir.effect(op.STORE, attr.LOCAL | attr.size_field(4), ir.u32(0), 0, value)
 
 
 @pytest.mark.parametrize(
@@ -132,34 +129,26 @@ def sample(rng, type):
     return rng.choice((rng.choice(edges), rng.choice(edges), rng.getrandbits(width))) % (1 << width)
 
 
-def value_of(tree, bits):
-    """By the table's folds alone. None is garbage."""
-    pattern, type, operands = tree
-    if isinstance(pattern, Variable):
-        return bits[pattern]
-    if not isinstance(pattern, tuple):
-        return pattern % (1 << types.width_of(type))
-    if not operands:
-        return None
-    args, width = [value_of(operand, bits) for operand in operands], types.width_of(operands[0][1])
-    if pattern[0] == op.SELECT:
-        return args[1] if args[0] else args[2]
-    if None in args or (pattern[0] in (op.SHL, op.SHR, op.SAR) and args[1] >= width):
-        return None
-    if pattern[0] in (op.UBFE, op.SBFE, op.BFI) and sum(args[-2:]) > 32:
-        return None
-    if pattern[0] in WAVE:
-        return WAVE[pattern[0]](*args)
-    return compute(pattern[0], args, width, types.width_of(type))
+def as_written(ir, opcode, type, *operands):
+    """No rule is applied."""
+    value = ir.fn.create(opcode, type, 0, len(operands), -1)
+    for index, operand in enumerate(operands):
+        ir.fn.set_arg(value, index, operand)
+    ir.fn.insert(value, ir.block, 0)
+    return value
 
 
-def built(ir, tree, bits):
-    """Variable n is read from words 2n and 2n + 1 of bank 0."""
+def simplified(ir, opcode, type, *operands):
+    return ir.build(opcode, type, 0, *operands)
+
+
+def built(make, ir, tree, constants):
+    """Variable n is read from the words 2n and 2n + 1."""
     pattern, type, operands = tree
     if isinstance(pattern, Variable):
         if pattern.constant:
-            return ir.integer(type, bits[pattern])
-        low, high = word(ir, 2 * pattern.number), word(ir, 2 * pattern.number + 1)
+            return ir.integer(type, constants[pattern])
+        low, high = read(ir, 2 * pattern.number), read(ir, 2 * pattern.number + 1)
         if types.width_of(type) == 64:
             return ir.bitcast(type, ir.or_(ir.pack(U64, low, ir.u32(0)), ir.pack(U64, ir.u32(0), high)))
         return ir.ult(ir.u32(0), low) if type == BOOL else ir.bitcast(type, low)
@@ -167,38 +156,60 @@ def built(ir, tree, bits):
         return ir.integer(type, pattern)
     if not operands:
         return ir.fn.undefined(type)
-    return ir.build(pattern[0], type, 0, *(built(ir, operand, bits) for operand in operands))
+    return make(ir, pattern[0], type, *(built(make, ir, operand, constants) for operand in operands))
 
 
-def canonical(bits, type):
+def behind_a_phi(ir, type):
+    following = ir.fn.add_block()
+    ir.fn.jump(ir.block, following)
+    cfg.normalise(ir.fn)
+    ir.at_end(following)
+    return ir.fn.add_phi(following, type)
+
+
+def canonical(words, type):
+    bits = words[0] | words[1] << 32
     is_nan = types.is_float(type) and math.isnan(floats.to_python(bits, types.width_of(type)))
     return "NaN" if is_nan else bits
 
 
-@pytest.mark.parametrize("rule", RULES, ids=lambda rule: op.TABLE[rule.pattern[0]].name)
-def test_a_rule_keeps_the_value(rule):
-    """The pattern, evaluated as it is written, against the code that the builder makes of it."""
-    rng = random.Random(0)
+def trials(rule, rng):
+    """Each typing of the pattern in turn, with constants that the rule accepts."""
     trees = [typed for type in (BOOL, U32, U64, F32, F64) for typed in typings(rule.pattern, type, {})]
     trees = [(tree, variables) for tree, variables in trees if rule.type in (ANY, tree[2][0][1])]
-    checked = 0
     for tree, variables in itertools.islice(itertools.cycle(trees), 5000):
-        bits = {variable: sample(rng, type) for variable, type in variables.items()}
-        expected = value_of(tree, bits)
-        if expected is None or (
-            rule.where and not rule.where(*(bits[v] for v in sorted(bits) if v.constant))
-        ):
-            continue
-        ir = Builder(Function())
-        result = built(ir, tree, bits)
-        store(ir, result)
-        verify(ir.fn)
-        bank = [0] * 16
-        for variable, number in bits.items():
-            bank[2 * variable.number : 2 * variable.number + 2] = number & WORD, number >> 32
+        constants = {v: sample(rng, type) for v, type in sorted(variables.items()) if v.constant}
+        if not rule.where or rule.where(*constants.values()):
+            yield tree, variables, constants
+
+
+@pytest.mark.parametrize("rule", RULES, ids=lambda rule: op.TABLE[rule.pattern[0]].name)
+def test_a_rule_keeps_the_value(rule):
+    """The interpreter runs the pattern as it is written, and the code that the builder makes of it."""
+    rng, checked = random.Random(0), 0
+    for tree, variables, constants in trials(rule, rng):
+        program = Program.empty("gcn", "compute")
+        program.wave_size, ir = 64, Builder(program.fn)
+        result = built(simplified, ir, tree, constants)
         assert ir.fn.type(result) == tree[1]
-        assert canonical(evaluate(ir.fn, bank, WAVE)[0][1], tree[1]) == canonical(expected, tree[1]), bits
-        if (checked := checked + 1) == 24:
+        write(ir, 0, result)
+        # A phi keeps the rules that `write` applies away from it.
+        written, phi = built(as_written, ir, tree, constants), behind_a_phi(ir, tree[1])
+        ir.fn.set_arg(phi, 0, written)
+        write(ir, 2, phi)
+        verify(ir.fn)
+        inputs = [[0] * 8 for _ in range(LANES)]
+        for row, (variable, type) in itertools.product(inputs, variables.items()):
+            if not variable.constant:
+                row[2 * variable.number + 1], row[2 * variable.number] = divmod(sample(rng, type), 1 << 32)
+        runs = [run(program, inputs, 4, leeway=Leeway(garbage)) for garbage in (0, 0x1234_5679)]
+        values = [
+            [(canonical(row[:2], tree[1]), canonical(row[2:], tree[1])) for row in rows] for rows in runs
+        ]
+        defined = [pairs for pairs in zip(*values, strict=True) if pairs[0][1] == pairs[1][1]]
+        assert all(got == wanted for pairs in defined for got, wanted in pairs), (constants, inputs)
+        checked += bool(defined)
+        if checked == (12 if constants else 4):
             return
     pytest.fail("too few operands fit the rule")
 
@@ -220,9 +231,10 @@ def test_random_expressions_keep_their_values_and_known_bits():
         op.NOT,
     )
     for _ in range(100):
-        ir, bank = Builder(Function()), [sample(rng, U32), rng.getrandbits(32)]
+        program, bank = Program.empty("maxwell", "compute"), [sample(rng, U32), rng.getrandbits(32)]
+        ir = Builder(program.fn)
         known = [(word(ir, 0), bank[0]), (word(ir, 1), bank[1])]
-        for _ in range(16):
+        for step in range(16):
             opcode = rng.choice(opcodes)
             number = rng.randrange(17) if opcode in (op.SHL, op.SHR, op.UBFE) else sample(rng, U32)
             constant = ir.u32(number), number
@@ -231,9 +243,9 @@ def test_random_expressions_keep_their_values_and_known_bits():
             )
             operands = [rng.choice(known[-3:]), second, constant][: op.TABLE[opcode].arity]
             value = ir.apply(opcode, *(value for value, _ in operands))
-            known.append((value, compute(opcode, [bits for _, bits in operands], 32, 32)))
-            store(ir, value)
-        assert [bits for _, bits in evaluate(ir.fn, bank)] == [bits for _, bits in known[2:]]
+            known.append((value, Case(opcode, U32).expected([bits for _, bits in operands], [U32])))
+            write(ir, step, value)
+        assert run(program, [bank], 16) == [[bits for _, bits in known[2:]]]
         assert not any(bits & ~possible_bits(ir.fn, value) for value, bits in known)
 
 

@@ -4,7 +4,7 @@ import itertools
 import random
 
 from ir import graphs
-from ir.evaluator import evaluate, parse
+from ir.programs import parse, run
 from librt.vecs import vec
 from mypy_extensions import i64
 
@@ -40,10 +40,10 @@ def test_random_graphs_compute_what_their_variables_do():
     rng = random.Random(0)
     for _ in range(40):
         nodes = graphs.random_graph(rng, rng.randint(2, 20))
-        fn = graphs.as_program(nodes).fn
+        program, inputs = graphs.as_program(nodes), graphs.random_inputs(rng, 3)
+        fn = program.fn
         verify(fn)
-        for row in graphs.random_inputs(rng, 3):
-            assert [value for _, value in evaluate(fn, row)] == graphs.model(nodes, row)
+        assert run(program, inputs, 4) == [graphs.model(nodes, row) for row in inputs]
         for phi in phis(fn):
             assert len({fn.arg(phi, index) for index in range(fn.arg_count(phi))} - {phi}) > 1
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from guest import compute_job
-from ir.evaluator import HEADER, parse
+from ir.programs import HEADER, parse
 
 import shaderlift
 from shaderlift import ShaderError

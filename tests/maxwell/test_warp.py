@@ -4,12 +4,10 @@ from dataclasses import replace
 
 import pytest
 from guest import compute, compute_job
-from ir.evaluator import evaluate, parse
 
 import shaderlift
 from shaderlift import Profile
-from shaderlift.ir import opcodes as op
-from shaderlift.passes.fit_wave import fit_wave
+from shaderlift.runtime.interpreter import Interpreter
 
 LANES = range(8)
 INPUTS = [[100 + lane, lane % 3, 0, 0] for lane in LANES]
@@ -74,16 +72,11 @@ def test_a_narrow_host_is_an_assumption_when_the_group_size_is_not_known():
 
 @pytest.mark.parametrize("size", [64, 128])
 def test_each_warp_of_a_wide_subgroup_keeps_to_itself(size):
-    """No device here is that wide, so the IR is evaluated."""
-    program = parse("""b0:; %s: u32 = shuffle 0, 5; %b: u32 = ballot true; %l: u32 = lane
-        store 0, _, %s; store 0, _, %b; store 0, _, %l; return""")
-    program.profile = replace(program.profile, subgroup_size=size)
-    fit_wave(program)
-    for lane in range(0, size, 9):
-        host = {
-            op.INPUT: lambda lane=lane: lane,
-            op.HOST_SHUFFLE: lambda value, source: source,
-            op.HOST_BALLOT: lambda truth: [10, 11, 12, 13],
-        }
-        stored = [value for _, value in evaluate(program.fn, host=host)]
-        assert stored == [lane & ~31 | 5, 10 + lane // 32, lane % 32]
+    """No device here is that wide, so the IR is interpreted."""
+    body = """
+        ISETP.NE.AND P0, PT, R0, RZ, PT; VOTE.ANY R0, PT, P0
+        SHFL.IDX PT, R1, R63, 0x5, 0x1f; S2R R2, SR_LANEID
+    """
+    inputs = [[lane % 33 == 0] for lane in range(128)]
+    found = compute(Interpreter("fit_wave"), body, inputs, profile=Profile(subgroup_size=size))
+    assert found == [[1 << lane // 32, lane & ~31 | 5, lane % 32, 0] for lane in range(128)]

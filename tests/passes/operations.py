@@ -46,9 +46,9 @@ class Case(NamedTuple):
         return ir.build(self.opcode, self.type, self.mode, *(row[column] for column in self.columns()))
 
     def expected(self, row, column_types):
-        a, b, c = [*(row[column] for column in self.columns()), 0, 0][:3]
+        a, b, c, d = [*(row[column] for column in self.columns()), 0, 0, 0][:4]
         widths = types.width_of(column_types[self.columns()[0]]), types.width_of(self.type)
-        return op.TABLE[self.opcode].fold(op.Constants(a, b, c, 0, *widths, self.mode)) % (1 << widths[1])
+        return op.TABLE[self.opcode].fold(op.Constants(a, b, c, d, *widths, self.mode)) % (1 << widths[1])
 
     def __repr__(self):
         return f"{op.TABLE[self.opcode].name}[{self.mode}] {list(self.columns())} -> {types.NAMES[self.type]}"

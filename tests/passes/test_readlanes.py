@@ -4,7 +4,7 @@ import random
 from itertools import pairwise
 
 import pytest
-from ir.evaluator import evaluate, parse
+from ir.programs import parse, run, write
 
 from shaderlift.ir import attributes as attr
 from shaderlift.ir import cfg, variables
@@ -30,8 +30,8 @@ LOCAL = "[space=local size=4]"
 
 
 def optimise(program):
-    for run in (eliminate_readlanes, promote_scratch, eliminate_readlanes, remove_dead_code):
-        run(program)
+    for step in (eliminate_readlanes, promote_scratch, eliminate_readlanes, remove_dead_code):
+        step(program)
         verify(program.fn)
     return program.fn
 
@@ -251,16 +251,7 @@ def test_slots_of_all_sizes_overlap():
 
 
 LANES, REGISTERS = 4, 3
-SCALAR, FUEL, SLOTS = REGISTERS, REGISTERS + 1, REGISTERS + 2  # more variables
-WAVE = {
-    op.INPUT: lambda: tuple(range(100, 100 + LANES)),
-    op.READ_LANE: lambda register, lane: row_of(register)[lane],
-    op.WRITE_LANE: lambda register, lane, x: (*row_of(register)[:lane], x, *row_of(register)[lane + 1 :]),
-}
-
-
-def row_of(register):
-    return register if isinstance(register, tuple) else (register,) * LANES
+SCALAR, FUEL, SEEN, SLOTS = range(REGISTERS, REGISTERS + 4)  # more variables
 
 
 class RandomSpills:
@@ -298,6 +289,7 @@ class RandomSpills:
         ir = self.ir
         self.set(SCALAR, ir.build(op.LOAD_CONSTANT, U32, 0, ir.u32(0)))
         self.set(FUEL, ir.u32(0))
+        self.set(SEEN, ir.u32(0))
         for register in range(REGISTERS):
             self.set(register, ir.input(variables.LOCAL_INDEX))
             for lane in range(self.rng.randrange(LANES + 1) if self.wild else LANES):
@@ -312,6 +304,10 @@ class RandomSpills:
 
     def spill(self, register, lane):
         self.set(register, self.ir.apply(op.WRITE_LANE, self.get(register), lane, self.fresh_scalar()))
+
+    def show(self, value):
+        self.set(SEEN, self.ir.iadd(self.ir.imul(self.get(SEEN), self.ir.u32(31)), value))
+        write(self.ir, 0, self.get(SEEN))
 
     def save(self, slot, value):
         self.set(SLOTS + slot, value)
@@ -333,7 +329,7 @@ class RandomSpills:
                 self.spill(register, lane)
             case "reload":
                 scalar = ir.build(op.READ_LANE, U32, 0, self.get(register), lane)
-                ir.effect(op.STORE, 0, lane, NONE, scalar)
+                self.show(scalar)
                 self.set(SCALAR, scalar)
             case "copy":
                 self.set(register, self.get(rng.randrange(REGISTERS)))
@@ -344,7 +340,7 @@ class RandomSpills:
             case "restore":
                 self.set(register, self.restore(rng.randrange(2)))
             case "use":
-                ir.effect(op.STORE, 0, lane, NONE, self.get(register))
+                self.show(self.get(register))
 
     def condition(self):
         ir = self.ir
@@ -356,9 +352,10 @@ class RandomSpills:
 def test_random_chains_phis_and_loops(wild):
     survivors = 0
     for seed in range(60):
-        reference = RandomSpills(seed, wild, in_memory=False).program.fn
-        fn = optimise(RandomSpills(seed, wild, in_memory=True).program)
-        for bank in ([seed], [0xDEADBEEF]):
-            assert evaluate(fn, bank, WAVE) == evaluate(reference, bank, WAVE), seed
+        reference = RandomSpills(seed, wild, in_memory=False).program
+        program = RandomSpills(seed, wild, in_memory=True).program
+        fn = optimise(program)
+        for inputs in ([[seed]] * LANES, [[0xDEADBEEF]] * LANES):
+            assert run(program, inputs, 1) == run(reference, inputs, 1), seed
         survivors += len(fn.find(op.LANES))
     assert bool(survivors) == wild

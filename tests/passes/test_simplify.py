@@ -1,6 +1,6 @@
 """Constant propagation and dead code."""
 
-from ir.evaluator import parse
+from ir.programs import parse
 
 from shaderlift.ir.text import print_function
 from shaderlift.ir.verify import verify

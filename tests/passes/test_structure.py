@@ -7,7 +7,7 @@ from itertools import accumulate
 import pytest
 from guest import compute
 from ir import graphs
-from ir.evaluator import evaluate, parse
+from ir.programs import parse, run
 
 from shaderlift.ir import syntax
 from shaderlift.ir.text import print_program
@@ -30,7 +30,7 @@ def structured(nodes, rng, decay=False, limit=None):
     for step in (simplify, structure):
         step(program)
         verify(program.fn)
-        assert [[value for _, value in evaluate(program.fn, row)] for row in inputs] == expected, nodes
+        assert run(program, inputs, 4) == expected, nodes
     return program
 
 
@@ -88,7 +88,7 @@ def test_a_loop_limit_ends_every_cycle(decay):
         program.profile, program.loop_limit = replace(program.profile, loop_results_decay=decay), 2
         structure(program)
         verify(program.fn)
-        evaluate(program.fn, [1, 2, 3, 1 << 30], most_blocks=5000)
+        assert run(program, [[1, 2, 3, 1 << 30]], 4, most_trips=5000)
 
 
 CONDITION = "b0:; %x: u32 = load_constant 0; %p: bool = ieq %x, 1; %q: bool = ieq %x, 2;"

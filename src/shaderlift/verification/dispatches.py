@@ -15,7 +15,7 @@ from shaderlift.verification.findings import Finding, Host, reason
 _GARBAGE = Leeway(garbage=0xA5C3_96E1)  # shows a pass that lets garbage through where zeros would do
 
 
-def verify_dispatch(job: Job, hosts: Sequence[Host], passes: Passes | None) -> Iterator[Finding]:
+def verify_dispatch(job: Job, hosts: Sequence[Host], passes: Passes) -> Iterator[Finding]:
     ideal = Host(Interpreter(), Interpreter.profile)
     expectation, steps = Expectation(job, ideal.profile), step_names(passes)
 

@@ -10,7 +10,7 @@ from shaderlift.verification.findings import Finding, Host, Results, reason
 from shaderlift.verification.frames import compare_frames
 
 
-def verify_draw(job: Job, draw: Draw, hosts: Sequence[Host], passes: Passes | None) -> Iterator[Finding]:
+def verify_draw(job: Job, draw: Draw, hosts: Sequence[Host], passes: Passes) -> Iterator[Finding]:
     frames: dict[str, Results] = {}
     for host in hosts:
         try:
@@ -41,7 +41,7 @@ def verify_draw(job: Job, draw: Draw, hosts: Sequence[Host], passes: Passes | No
             yield Finding(subject, "differs", f"{difference}; either may be wrong", None, pictures)
 
 
-def _against_unoptimised(job: Job, draw: Draw, host: Host, passes: Passes | None, frame: Results) -> Finding:
+def _against_unoptimised(job: Job, draw: Draw, host: Host, passes: Passes, frame: Results) -> Finding:
     def without(steps: Sequence[str]) -> Results:
         return host.device.execute(job, host.compile(job, passes_without(steps, passes)))
 
@@ -57,7 +57,7 @@ def _against_unoptimised(job: Job, draw: Draw, host: Host, passes: Passes | None
     return Finding(subject, "differs", f"{difference}; so do two runs of the same code", None, pictures)
 
 
-def _dispensable(job: Job, host: Host, passes: Passes | None) -> list[str]:
+def _dispensable(job: Job, host: Host, passes: Passes) -> list[str]:
     """The optimisations without which the job is still translated."""
     steps = optimisations(passes)
     with suppress(ShaderError):

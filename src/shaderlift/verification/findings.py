@@ -23,7 +23,7 @@ class Host(NamedTuple):
         target = self.device.target
         return f"glsl-{self.device.dialect}" if target == "glsl" else target
 
-    def compile(self, job: Job, passes: Passes | None) -> list[Compiled]:
+    def compile(self, job: Job, passes: Passes) -> list[Compiled]:
         device = self.device
         return compile_pipeline(job, device.target, self.profile, dialect=device.dialect, passes=passes)
 
