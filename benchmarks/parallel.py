@@ -2,7 +2,8 @@
 
 Usage: parallel.py [--workers N] [FILE...]
 
-The files are repeated until one core needs a few seconds. Runs take turns, and the best of each kind counts.
+The files, which must name no others, are repeated until one core needs a few seconds.
+Runs take turns, and the best of each kind counts.
 """
 
 import argparse
@@ -16,7 +17,7 @@ from pathlib import Path
 
 import shaderlift
 
-EXAMPLES = sorted((Path(__file__).resolve().parent.parent / "examples").glob("*.json"))
+EXAMPLES = sorted((Path(__file__).resolve().parent.parent / "examples").glob("*.dksh"))
 GOAL = 1.7
 """On two cores."""
 SECONDS, RUNS = 4, 3

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -25,6 +26,12 @@ _work: Callable[[Any], Any]
 
 def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def settle_heap() -> None:
+    """For a process that will do nothing but compile."""
+    gc.freeze()  # walking the tables takes time, and after a fork it copies their pages
+    bytes(1 << 24)  # once glibc has freed a block this large, it stops handing memory back after each compile
 
 
 def batch_size(tasks: int, workers: int) -> int:
@@ -88,6 +95,7 @@ def _in_one_pool(
 def _start_worker(work: Callable[[Any], Any]) -> None:
     global _work
     _work = work
+    settle_heap()
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it at once, and with no traceback
     threading.Thread(target=_end_with_parent, daemon=True).start()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import sys
 from contextlib import suppress
@@ -47,13 +46,13 @@ def serve_command(
 
 
 def _warm_up() -> None:
-    """A player would feel these as stutter: loading the compiler, and collecting among its tables."""
+    """A player would feel the loading of the compiler as stutter."""
+    from shaderlift.workers import settle_heap
+
     for arch, code in _EMPTY_PROGRAMS.items():
         for target in ("spirv", "glsl", "glasm"):
             shaderlift.compile(
                 shaderlift.Shader(arch=arch, stage="compute", code=bytes.fromhex(code), group_size=(1, 1, 1)),
                 target,
             )
-    gc.freeze()
-    # Once glibc has freed a block this large, it stops handing memory back after each compile.
-    bytes(1 << 24)
+    settle_heap()
