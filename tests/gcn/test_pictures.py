@@ -68,17 +68,17 @@ def test_a_storage_image_is_swizzled_both_ways(device):
     assert device.run(job)["t"] == words(0.0, 1.5)
 
 
-def test_an_fmask_gives_each_sample_its_own_fragment(device):
+def test_an_fmask_gives_each_sample_its_own_fragment(any_device):
     fmask = [0x1234, 0x31 << 20 | 4 << 26, 0, 0o4444 | PLANE << 28, 0, 0, 0, 0]
     body = """
         image_load v3, v[0:1], s[8:15] dmask:0x1 unorm
         v_lshlrev_b32 v2, 2, v2
         v_bfe_u32 v2, v3, v2, 4
     """
-    found = compute(device, body, [(1, 0, sample) for sample in range(4)], user_data=fmask)
+    found = compute(any_device, body, [(1, 0, sample) for sample in range(4)], user_data=fmask)
     assert [row[2] for row in found] == [0, 1, 2, 3]
     with pytest.raises(ShaderError, match="FMASK"):
-        sampled(device, SAMPLE, [(0.5, 0.5)], fmask, {})
+        sampled(any_device, SAMPLE, [(0.5, 0.5)], fmask, {})
 
 
 # One triangle covers the target. Parameter 0 is the position.

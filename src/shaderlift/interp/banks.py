@@ -1,27 +1,20 @@
-"""Constant banks, and what the passes ask a caller to bind: tables, buffers and parameters."""
+"""Constant banks, and what the passes ask a caller to bind: tables and buffers."""
 
 import struct
-from typing import NamedTuple
 
 import numpy as np
 
 from shaderlift.interp.addressing import both, checked, in_any_lane
 from shaderlift.interp.columns import Column, Handlers, joined
-from shaderlift.interp.machine import Machine
+from shaderlift.interp.machine import Binding, Machine
 from shaderlift.interp.memory import ROW
 from shaderlift.ir import opcodes as op
-from shaderlift.ir.program import FIRST_TABLE, PARAMETER_BANK, Buffer
+from shaderlift.ir.program import FIRST_TABLE, GDS, Buffer
 from shaderlift.model.gcn_descriptors import POINTER_MASK, buffer_descriptor
 
 DEVICE_OFFSET = 0x7654_3210_0000_0000 - 0x1000
 """From a guest address to its device address."""
-
-
-class Binding(NamedTuple):
-    """A storage buffer."""
-
-    start: int
-    size: int
+_NO_BANK = np.zeros(1, np.uint32)
 
 
 def bank_words(m: Machine, bank: int, offsets: Column) -> Column:
@@ -36,13 +29,7 @@ def bank_words(m: Machine, bank: int, offsets: Column) -> Column:
         pointer = _pointer(m, table) & POINTER_MASK
         # A table that is not bound holds null descriptors.
         return at_launch(m, offsets + np.uint64(pointer), np.full(len(offsets), pointer != 0))
-    if bank == PARAMETER_BANK:
-        starts = [
-            binding_of(m, program.buffers[index]).start & 0xFFFF_FFFF for _, index in program.parameters
-        ]
-        return np.array(starts, np.uint32).take(offsets >> 2)
-    data = program.shader.constants.get(bank) or m.launch.banks.get(bank, b"")
-    return np.frombuffer(data + bytes(4 + -len(data) % 4), np.uint32).take(offsets >> 2, mode="clip")
+    return m.banks.get(bank, _NO_BANK).take(offsets >> 2, mode="clip")
 
 
 def words_at(m: Machine, bank: int, offset: int, count: int) -> list[int]:
@@ -65,16 +52,26 @@ def through_descriptor(m: Machine, descriptor: list[int], offsets: Column) -> Co
 
 def binding_of(m: Machine, buffer: Buffer) -> Binding:
     """As docs/embedding.md says that a caller binds it."""
-    address, is_gcn = _pointer(m, buffer), m.program.shader.arch == "gcn"
+    if buffer not in m.bindings:
+        m.bindings[buffer] = _bind(m, buffer)
+    return m.bindings[buffer]
+
+
+def _bind(m: Machine, buffer: Buffer) -> Binding:
+    program, is_gcn = m.program, m.program.shader.arch == "gcn"
+    if buffer.bank == GDS:
+        if m.launch.gds is None:
+            raise m.refusal("the shader uses the global data share (GDS), but the job has no key 'gds'")
+        return Binding(m.launch.gds, len(m.launch.memory[m.launch.gds]))
+    address = _pointer(m, buffer) & (POINTER_MASK if is_gcn else -1)
     if not buffer.has_descriptor:
-        span = m.memory.span_of(np.uint64(address & POINTER_MASK if is_gcn else address))
+        span = m.memory.span_of(np.uint64(address))
         start = int(m.memory.starts[span]) & -ROW
         return Binding(start, int(m.memory.stops[span]) - start)
     described = words_at(m, buffer.bank, buffer.offset, 4 if is_gcn else 3)
-    if not is_gcn:
-        return Binding(address, described[2])
-    descriptor = buffer_descriptor(described)
-    return Binding(descriptor.base & -ROW, descriptor.base % ROW + descriptor.size)
+    size = buffer_descriptor(described).size if is_gcn else described[2]
+    below = address % ROW if ("buffer_start", program.buffers.index(buffer)) in program.parameters else 0
+    return Binding(address - below, below + size)
 
 
 def in_buffer(m: Machine, buffer: Buffer, offsets: Column, size: int) -> Column:
@@ -86,6 +83,8 @@ def in_buffer(m: Machine, buffer: Buffer, offsets: Column, size: int) -> Column:
     if m.instruction.opcode == op.LOAD and buffer.has_descriptor and m.program.shader.arch == "gcn":
         # Lanes that are out of range load the first word, which a caller always binds.
         wanted = both(wanted, found | (offsets != 0))
+    if buffer.bank == GDS:
+        return checked(m, places, found, wanted, offsets, size, "is past the global data share")
     reason = f"is outside the buffer that {m.program.source(buffer.bank, buffer.offset)} names"
     return checked(m, places, found, wanted, addresses, size, reason)
 
@@ -107,7 +106,6 @@ def _scalar_load(m: Machine, low: Column, high: Column, offset: Column) -> Colum
 
 
 HANDLERS: Handlers = {
-    op.LOAD_CONSTANT: lambda m, offset: bank_words(m, m.instruction.imm, offset),
     op.SCALAR_LOAD: _scalar_load,
     op.SCALAR_BUFFER_LOAD: lambda m, descriptor, offset: m.for_each(
         list(descriptor), through_descriptor, offset

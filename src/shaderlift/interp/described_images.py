@@ -10,13 +10,15 @@ from shaderlift.interp.floats import wide
 from shaderlift.interp.images import fetch
 from shaderlift.interp.machine import Machine
 from shaderlift.interp.sampling import Lookup
-from shaderlift.interp.texels import unswizzled
+from shaderlift.interp.texels import Format, unswizzled
 from shaderlift.interp.views import View, as_position, by_descriptor
 from shaderlift.ir import attributes as attr
 from shaderlift.ir import opcodes as op
 from shaderlift.model.gcn_descriptors import ImageDescriptor, image_descriptor, is_unnormalised
 
 _CUBE_STEP = 8  # a cube's third coordinate is the face, plus this times the cube
+# A job's images are not compressed, so sample n lies in fragment n.
+_FMASK, _FRAGMENTS = Format((32, 32), "uint"), np.array([[0x7654_3210], [0xFEDC_BA98]], np.uint32)
 
 
 class _Address:
@@ -54,6 +56,12 @@ def _access(
     purpose, descriptor = imm & attr.PURPOSE, image_descriptor(key[:8])
     if descriptor.type is None:
         return m.filled(0)
+    if descriptor.is_fmask:
+        if purpose != attr.TO_FETCH:
+            raise m.refusal("an FMASK can only be loaded from")
+        return np.array(
+            _FMASK.swizzled(_FMASK.decode(m, list(m.filled(0)[:2] + _FRAGMENTS)), descriptor.swizzle)
+        )
     view = by_descriptor(m, key[:8], key[8:], _shape(imm, descriptor))
     if purpose <= attr.TO_FIND_LEVEL:
         in_texels = bool(imm & attr.UNNORMALISED) or is_unnormalised(key[8:])

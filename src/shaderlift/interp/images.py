@@ -43,7 +43,7 @@ def _view(m: Machine, first: int) -> View:
     is_storage = op.flags_of(opcode) & op.STORAGE_IMAGE
     resources = program.images if is_storage else program.textures
     if resources:
-        view = _bound(m, resources[attr.resource_of(imm)], first)
+        view = bound_view(m, resources[attr.resource_of(imm)], first)
     else:
         mask = 0xFFFF_FFFF if opcode in (op.SAMPLE, op.GATHER) else _IMAGE_BITS
         view = views.by_handle(m, first, None if opcode in _QUERIES else imm & attr.SHAPE, mask)
@@ -53,7 +53,7 @@ def _view(m: Machine, first: int) -> View:
     return view
 
 
-def _bound(m: Machine, resource: Texture, index: int) -> View:
+def bound_view(m: Machine, resource: Texture, index: int) -> View:
     offset = resource.offset + index * resource.stride
     has_sampler = resource.sampler_bank >= 0
     if m.program.shader.arch == "gcn":

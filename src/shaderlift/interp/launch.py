@@ -28,6 +28,7 @@ class ImageData(NamedTuple):
     handle: int | None
     address: int | None
     storage: bool
+    scale: float
 
 
 class Leeway(NamedTuple):
@@ -52,5 +53,7 @@ class Launch:
     """By guest address."""
     images: Sequence[ImageData] = ()
     leeway: Leeway = field(default_factory=Leeway)
+    gds: int | None = None
+    """Which piece of the memory is GCN's global data share."""
     most_trips: int = MOST_TRIPS
     """Round all loops, of the groups that run together. One more is a Fault."""

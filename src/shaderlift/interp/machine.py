@@ -11,7 +11,7 @@ from shaderlift.interp.launch import Fault, Launch
 from shaderlift.interp.memory import Memory
 from shaderlift.ir import opcodes as op
 from shaderlift.ir import types
-from shaderlift.ir.program import Program
+from shaderlift.ir.program import Buffer, Program
 from shaderlift.model import ShaderError
 
 _THREADS_AT_ONCE = 1 << 13
@@ -23,6 +23,13 @@ class Instruction(NamedTuple):
     type: int
     imm: int
     address: int
+
+
+class Binding(NamedTuple):
+    """A storage buffer, in guest memory."""
+
+    start: int
+    size: int
 
 
 class Machine:
@@ -53,6 +60,12 @@ class Machine:
         )
         self.memory = Memory(program, launch, self.groups_at_once, self.group_threads)
         self.images = [i._replace(data=bytearray(i.data)) if i.storage else i for i in launch.images]
+        self.banks = {
+            bank: np.frombuffer(data + bytes(4 + -len(data) % 4), np.uint32)
+            for bank, data in {**launch.banks, **program.shader.constants}.items()
+        }
+        """Each ends in a zero."""
+        self.bindings: dict[Buffer, Binding] = {}
         self.ticks = 0
         self.strays: dict[int, Fault] = {}
         """Loads out of bounds, by guest address. They read zeros, but the suspect reads ones."""

@@ -9,6 +9,7 @@ from shaderlift.interp import (
     functions,
     images,
     integers,
+    parameters,
     system,
     waves,
 )
@@ -23,6 +24,7 @@ _FAMILIES = (
     functions,
     images,
     integers,
+    parameters,
     system,
     waves,
 )

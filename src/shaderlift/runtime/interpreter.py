@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from shaderlift.containers.job import Dispatch, Job
+from shaderlift.containers.job import Dispatch, Job, TextureData
 from shaderlift.interp import MOST_TRIPS, ImageData, Launch, Leeway, interpreting
 from shaderlift.model import Profile, ShaderError
 from shaderlift.model.names import Dialect, Target
@@ -13,6 +13,9 @@ from shaderlift.runtime.pipeline import Compiled
 from shaderlift.stepping import LIFT, Passes, passes_up_to, step_names, visit_after
 
 Results = dict[str, bytes]
+
+_GDS_ADDRESS = 1 << 63  # where no pointer of GCN's reaches
+_SCALING_STEP = "fit_targets"
 
 
 class Interpreter(Device):
@@ -31,7 +34,7 @@ class Interpreter(Device):
         most_trips: int = MOST_TRIPS,
     ) -> None:
         self.target, self.dialect = target, dialect
-        self._passes = passes_up_to(after, passes)
+        self._passes, self._all_passes = passes_up_to(after, passes), passes
         self._most_trips = most_trips
 
     def run(self, job: Job, profile: Profile | None = None, *, loop_limit: int | None = None) -> Results:
@@ -53,7 +56,11 @@ class Interpreter(Device):
         launches = [_launch(job, job.launch, leeway, self._most_trips) for leeway in leeways]
         host = profile or self.profile
         visit = interpreting(launches)
-        visit_after(self._passes, visit, job.shaders[0], self.target, self.dialect, host, loop_limit)
+        passes = self._passes
+        if job.shaders[0].runtime.scaling:
+            # Until then, the code does not fit the job's textures.
+            passes = max(passes, passes_up_to(_SCALING_STEP, self._all_passes), key=len)
+        visit_after(passes, visit, job.shaders[0], self.target, self.dialect, host, loop_limit)
         return [_results(job, launch) for launch in launches]
 
     def restrict(self, profile: Profile) -> Profile:
@@ -67,33 +74,29 @@ class Interpreter(Device):
         """It holds nothing."""
 
 
+def _addresses(job: Job) -> dict[str, int]:
+    """Of the buffers that the code can write."""
+    addresses = {name: address for name, (data, address) in job.buffers.items() if address and data}
+    return addresses | ({job.gds: _GDS_ADDRESS} if job.gds else {})
+
+
+def _image(texture: TextureData) -> ImageData:
+    fields = texture._asdict()
+    fields.update(format=texture.format.name, data=bytearray(texture.data))
+    return ImageData(**fields)
+
+
 def _launch(job: Job, dispatch: Dispatch, leeway: Leeway, most_trips: int) -> Launch:
-    pieces = {
-        **job.module_data,
-        **{address: data for data, address in job.buffers.values() if address and data},
-    }
-    images = [
-        ImageData(
-            t.type,
-            t.format.name,
-            t.size,
-            t.levels,
-            t.samples,
-            bytearray(t.data),
-            t.sampler,
-            t.handle,
-            t.address,
-            t.storage,
-        )
-        for t in job.textures.values()
-    ]
+    pieces = {**job.module_data, **{at: job.buffers[name].data for name, at in _addresses(job).items()}}
+    images = [_image(texture) for texture in job.textures.values()]
     memory = {address: bytearray(data) for address, data in pieces.items()}
-    return Launch(dispatch.grid, job.banks[0], memory, images, leeway, most_trips)
+    return Launch(
+        dispatch.grid, job.banks[0], memory, images, leeway, _GDS_ADDRESS if job.gds else None, most_trips
+    )
 
 
 def _results(job: Job, launch: Launch) -> Results:
-    buffers = {name: launch.memory[at] if at and data else data for name, (data, at) in job.buffers.items()}
-    images = {
-        name: image.data for name, image in zip(job.textures, launch.images, strict=True) if image.storage
-    }
-    return {name: bytes(data) for name, data in (buffers | images).items()}
+    results = {name: buffer.data for name, buffer in job.buffers.items()}
+    results |= {name: bytes(launch.memory[address]) for name, address in _addresses(job).items()}
+    images = zip(job.textures, launch.images, strict=True)
+    return results | {name: bytes(image.data) for name, image in images if image.storage}
