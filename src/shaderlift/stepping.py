@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from shaderlift.api import compile
 from shaderlift.ir.program import Program
+from shaderlift.ir.text_parser import parse_program
 from shaderlift.model import Profile, Shader, ShaderError
 from shaderlift.model.names import Dialect, Target
 from shaderlift.passes import order
@@ -68,3 +69,7 @@ def visit_after(
         compile(
             shader, target, dialect=dialect, loop_limit=loop_limit, profile=profile, passes=[*passes, last]
         )
+
+
+def visit_text(text: str, visit: Callable[[Program], None]) -> None:
+    visit(parse_program(text))

@@ -53,20 +53,19 @@ def run_command(
     ] = None,
 ) -> None:
     """Run jobs on a device, and write their results."""
-    if after and target != "interp":
-        raise typer.BadParameter("it needs --target interp", param_hint="--after")
+    if after and (target != "interp" or approximate):
+        raise typer.BadParameter("it needs --target interp, without --approximate", param_hint="--after")
     if approximate and target == "interp":
         raise typer.BadParameter("the interpreter is always exact", param_hint="--approximate")
-    if approximate and target == "interp":
-        raise typer.BadParameter("the interpreter takes no stand-ins", param_hint="--approximate")
-    after = after or ("structure" if loop_limit else "lift")
     report = Report()
     with report.attempt():
         results = Results(out)
         names = _clear_earlier_results(jobs, out, results, report)
         try:
             check_packages()
-            opened = open_device(device, target=target, dialect=dialect, validate=validate, after=after)
+            opened = open_device(
+                device, target=target, dialect=dialect, validate=validate, after=after or "lift"
+            )
         except ShaderError as error:
             for name in set(names.values()):
                 results.write(name, _failure(describe(error, None)))

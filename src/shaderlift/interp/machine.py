@@ -45,7 +45,7 @@ class Machine:
         self.garbage_bits = self.leeway.garbage << 32 | self.leeway.garbage
         self.instruction = Instruction(op.NOTHING, types.VOID, 0, -1)
         self.group_size = program.group_size or (1, 1, 1)
-        self.subgroup_size = program.host_lanes()
+        self.subgroup_size = program.subgroup_size or program.host_lanes()
         self.widest = max(program.wave_size, self.subgroup_size)
         self._launched = math.prod(self.group_size)
         self.group_threads = self._launched + (-self._launched % program.wave_size if whole_waves else 0)

@@ -38,7 +38,7 @@ def open_device(
         if target == "interp":
             from shaderlift.runtime.interpreter import Interpreter
 
-            return Interpreter(after)
+            return Interpreter(after, target="ir")
         return (_open_opengl if on_opengl else _open_vulkan)(choice, target, validate)
     except ModuleNotFoundError as error:
         raise ShaderError(f"running needs the package {error.name}: pip install 'shaderlift[run]'") from None

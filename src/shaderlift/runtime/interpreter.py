@@ -10,12 +10,11 @@ from shaderlift.model import Profile, ShaderError
 from shaderlift.model.names import Dialect, Target
 from shaderlift.runtime.device import Device
 from shaderlift.runtime.pipeline import Compiled
-from shaderlift.stepping import LIFT, Passes, passes_up_to, step_names, visit_after
+from shaderlift.stepping import LIFT, Passes, passes_up_to, visit_after, visit_text
 
 Results = dict[str, bytes]
 
 _GDS_ADDRESS = 1 << 63  # where no pointer of GCN's reaches
-_SCALING_STEP = "fit_targets"
 
 
 class Interpreter(Device):
@@ -49,18 +48,14 @@ class Interpreter(Device):
         loop_limit: int | None = None,
     ) -> list[Results]:
         """Translates once, and runs with each way of settling what the IR leaves open."""
-        if not isinstance(job.launch, Dispatch):
-            raise ShaderError("the interpreter runs dispatches, not draws", file=job.file)
-        if loop_limit is not None and "structure" not in step_names(self._passes):
-            raise ShaderError("a loop limit holds only after the pass `structure`", file=job.file)
-        launches = [_launch(job, job.launch, leeway, self._most_trips) for leeway in leeways]
+        launches = [_launch(job, leeway, self._most_trips) for leeway in leeways]
+        # These passes give the code a meaning that the job or the caller asks for.
+        needed = ["fit_targets"] * job.shaders[0].runtime.scaling + ["structure"] * bool(loop_limit)
+        passes = max([self._passes, *(passes_up_to(step, self._all_passes) for step in needed)], key=len)
         host = profile or self.profile
-        visit = interpreting(launches)
-        passes = self._passes
-        if job.shaders[0].runtime.scaling:
-            # Until then, the code does not fit the job's textures.
-            passes = max(passes, passes_up_to(_SCALING_STEP, self._all_passes), key=len)
-        visit_after(passes, visit, job.shaders[0], self.target, self.dialect, host, loop_limit)
+        visit_after(
+            passes, interpreting(launches), job.shaders[0], self.target, self.dialect, host, loop_limit
+        )
         return [_results(job, launch) for launch in launches]
 
     def restrict(self, profile: Profile) -> Profile:
@@ -68,7 +63,11 @@ class Interpreter(Device):
         return profile
 
     def _execute(self, job: Job, outputs: Sequence[Compiled]) -> Results:
-        raise ShaderError("the interpreter translates a job itself: use `run`")
+        launch, (code, reflection) = _launch(job, Leeway(), self._most_trips), outputs[0]
+        if reflection.target != "ir" or not isinstance(code, str):
+            raise ShaderError(f"the interpreter runs IR, not {reflection.target}")
+        visit_text(code, interpreting([launch]))
+        return _results(job, launch)
 
     def close(self) -> None:
         """It holds nothing."""
@@ -86,12 +85,14 @@ def _image(texture: TextureData) -> ImageData:
     return ImageData(**fields)
 
 
-def _launch(job: Job, dispatch: Dispatch, leeway: Leeway, most_trips: int) -> Launch:
+def _launch(job: Job, leeway: Leeway, most_trips: int) -> Launch:
+    if not isinstance(job.launch, Dispatch):
+        raise ShaderError("the interpreter runs dispatches, not draws", file=job.file)
     pieces = {**job.module_data, **{at: job.buffers[name].data for name, at in _addresses(job).items()}}
     images = [_image(texture) for texture in job.textures.values()]
     memory = {address: bytearray(data) for address, data in pieces.items()}
     return Launch(
-        dispatch.grid, job.banks[0], memory, images, leeway, _GDS_ADDRESS if job.gds else None, most_trips
+        job.launch.grid, job.banks[0], memory, images, leeway, _GDS_ADDRESS if job.gds else None, most_trips
     )
 
 
