@@ -28,7 +28,7 @@ for python; do
         CC=false venv/bin/pip install --quiet --disable-pip-version-check "$source"
         diff -r -x __pycache__ "$root/src/shaderlift" venv/lib/python3*/site-packages/shaderlift
         translate venv/bin/shaderlift found
-        diff -r expected found
+        diff -rq expected found
         rm -r found
         echo "the same: $(venv/bin/python --version), ${source##*/}"
     done

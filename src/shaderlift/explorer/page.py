@@ -1,9 +1,9 @@
 """Packs surveys, with the style and scripts that show them, into one HTML file."""
 
 import base64
-import gzip
 import html
 import json
+import zlib
 from collections.abc import Iterable
 from importlib.resources import files
 from string import Template
@@ -34,6 +34,6 @@ def _packed(found: Survey) -> str:
     """In base 64 no text of a user's file can be taken for markup. The page unpacks one shader at a time."""
     shader = found.shader
     data = {"arch": shader.arch, "listings": found.listings, "translations": found.translations}
-    packed = base64.b64encode(gzip.compress(json.dumps(data, default=vars).encode(), 6, mtime=0)).decode()
+    packed = base64.b64encode(zlib.compress(json.dumps(data, default=vars).encode())).decode()
     name = html.escape(f"{shader.name} ({shader.stage.replace('_', ' ')})")
-    return f'<script type="application/gzip" data-name="{name}">{packed}</script>'
+    return f'<script type="application/zlib" data-name="{name}">{packed}</script>'

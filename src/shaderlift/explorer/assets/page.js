@@ -21,7 +21,7 @@ const say = (text) => (byId("status").textContent = text);
 
 async function showShader(index) {
   const bytes = Uint8Array.from(atob(packedShaders[index].textContent), (letter) => letter.charCodeAt(0));
-  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
   const shader = await new Response(stream).json();
   if (index !== byId("shader").selectedIndex) return;
   Object.assign(state, { shader, step: Infinity, pointed: null, selected: null });
