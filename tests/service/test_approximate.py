@@ -54,12 +54,13 @@ def with_garbage(code, marker, count=1):
     return code[:at] + GARBAGE * count + code[at + 8 * count :]
 
 
-def test_several_stand_ins_leave_the_rest_of_a_shader_working(any_device):
+@pytest.mark.parametrize("runner", ["device", "vulkan", "opengl", "glasm_evaluator"])
+def test_several_stand_ins_leave_the_rest_of_a_shader_working(runner, request):
     body = """
         BPT.TRAP 0x1; IADD R0, R0, 0x1; MOV R8, RZ
         TLD.B.LZ R1, R8, R2, 0x0, 2D, 0x1; SUST.D.2D.32.IGN [R8], R0, R2
         GETLMEMBASE R4; IADD R3, R3, 0x1"""
-    result, stand_ins = run(any_device, compute_job(body, [[1, 2, 3, 4]]))
+    result, stand_ins = run(request.getfixturevalue(runner), compute_job(body, [[1, 2, 3, 4]]))
     assert result == [[2, 0, 3, 5]]
     assert [stand_in for _, stand_in in stand_ins] == [SKIPPED, NULL, NULL, SKIPPED]
 
