@@ -119,6 +119,15 @@ PROGRAMS = {
         32,
         {"local_bytes": 16},
     ),
+    "a vector outlives a vote in a branch": Program(
+        "maxwell",
+        """LOP.AND.NZ P0, RZ, R0, 0x1; SSY join; @P0 SYNC
+        LDG.E.64 R4, [R58]; VOTE.ANY R2, PT, PT; STG.E.64 [R58+0x8], R4
+        LDG.E R1, [R58+0x8]; IADD R1, R1, R2; SYNC
+        join:""",
+        lambda v: [0 if own & 1 else own + mask(v, lambda n: not n & 1) for own in v],
+        32,
+    ),
     "a lane's number needs no subgroup": Program("maxwell", "S2R R1, SR_LANEID", lambda v: range(len(v)), 70),
     "one lane tells the others through shared memory": Program(
         "maxwell",

@@ -103,3 +103,8 @@ def test_only_code_that_needs_reconvergence_asks_for_it(target, mark):
     for job, needs in ((VOTING.job(), True), (compute_job("", [[0]]), False)):
         output = shaderlift.compile(job.shaders[0], target, profile=Profile(maximal_reconvergence=True))
         assert (mark in output.code) == ("maximal_reconvergence" in output.reflection.features) == needs
+
+
+def test_a_subgroup_size_that_no_host_has_is_refused():
+    with pytest.raises(shaderlift.ShaderError, match="power of two up to 128, not 12"):
+        shaderlift.compile(VOTING.job().shaders[0], profile=Profile(subgroup_size=12))

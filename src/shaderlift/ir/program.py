@@ -22,6 +22,7 @@ GDS: Final = -2  # GCN's global data share
 BANK_BYTES: Final = 0x10000
 MAX_PATCH_VERTICES: Final = 32
 PATCH_LOCATIONS: Final = 30  # that every host has for per-patch and per-vertex variables together
+_SUBGROUP_SIZES: Final = (1, 2, 4, 8, 16, 32, 64, 128)
 _ROOMY_LOCATIONS: Final = 28  # whole vectors that leave room for the built-ins in 128 components
 
 VERTICES_OF: Final = {"points": 1, "lines": 2, "lines_adjacency": 4, "triangles": 3, "triangles_adjacency": 6}
@@ -145,8 +146,11 @@ class Program:
         return profile.subgroup_size or self.wave_size
 
     def rely_on_subgroups(self) -> None:
-        if self.host_lanes() > 1:
-            self.subgroup_size = self.host_lanes()
+        lanes = self.host_lanes()
+        if lanes not in _SUBGROUP_SIZES:
+            raise ShaderError(f"a subgroup's size is a power of two up to 128, not {lanes}")
+        if lanes > 1:
+            self.subgroup_size = lanes
 
     def asks_for_reconvergence(self) -> bool:
         return self.subgroup_size is not None and self.profile.maximal_reconvergence and self.for_vulkan()

@@ -12,9 +12,9 @@ from shaderlift.ir import cfg
 from shaderlift.ir import opcodes as op
 from shaderlift.ir.builder import Builder
 from shaderlift.ir.function import Function
-from shaderlift.ir.handles import NO_BLOCK, Block
+from shaderlift.ir.handles import NO_BLOCK, Block, Value
 from shaderlift.ir.ssa import Ssa
-from shaderlift.ir.types import U32
+from shaderlift.ir.types import U32, element_of, length_of
 from shaderlift.passes.structure.loops import Loops
 
 _NEVER: Final = 0xFFFF_FFFF
@@ -74,9 +74,11 @@ class Escapes:
 
     def _define_garbage(self) -> None:
         """The driver would take a phi of one value and garbage for that value."""
-        fn = self._fn
+        fn, ir = self._fn, Builder(self._fn)
+        ir.before = fn.first(fn.entry)
         for phi in fn.instructions():
             if fn.opcode(phi) == op.PHI:
                 for index in range(fn.arg_count(phi)):
                     if fn.opcode(fn.arg(phi, index)) == op.UNDEFINED:
-                        fn.set_arg(phi, index, fn.constant(fn.type(phi), 0))
+                        zeros = [fn.constant(element_of(fn.type(phi)), 0)] * length_of(fn.type(phi))
+                        fn.set_arg(phi, index, ir.vector_of(vec[Value](zeros)))
