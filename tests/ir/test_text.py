@@ -60,6 +60,7 @@ def test_every_declaration_reads_back():
         "wave_size": 64,
         "group_size": (2, 3, 4),
         "shared_bytes": None,
+        "spilled_bytes": 64,
         "local_bytes": 16,
         "input_primitive": "lines",
         "output_primitive": "points",

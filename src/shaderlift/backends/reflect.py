@@ -9,7 +9,7 @@ from shaderlift import model
 from shaderlift.backends.binding_numbers import BindingNumbers
 from shaderlift.ir import attributes as attr
 from shaderlift.ir import variables as v
-from shaderlift.ir.program import ADDRESS_TABLE, FIRST_TABLE, GDS, PARAMETER_BANK, Program
+from shaderlift.ir.program import ADDRESS_TABLE, FIRST_TABLE, GDS, PARAMETER_BANK, SPILLED, Program
 
 
 def reflect(program: Program, numbers: BindingNumbers) -> model.Reflection:
@@ -45,6 +45,8 @@ def reflect(program: Program, numbers: BindingNumbers) -> model.Reflection:
         subgroup_size=program.subgroup_size,
         shared_bytes=program.shared_bytes,
         static_shared_bytes=program.shader.static_shared_bytes if program.shared_bytes is None else 0,
+        spill_binding=special.get(SPILLED),
+        spilled_bytes=program.spilled_bytes,
         features=tuple(sorted(usage.features)),
         assumptions=tuple(program.assumptions),
         reads=program.guest.reads(),
@@ -52,10 +54,8 @@ def reflect(program: Program, numbers: BindingNumbers) -> model.Reflection:
 
 
 def _parameters(program: Program) -> tuple[model.Parameter, ...]:
-    """The address table and GDS are not among the reflection's storage buffers."""
-    listed = [
-        index for index, buffer in enumerate(program.buffers) if buffer.bank not in (ADDRESS_TABLE, GDS)
-    ]
+    """Buffers that are no guest memory are not among the reflection's storage buffers."""
+    listed = [index for index, buffer in enumerate(program.buffers) if buffer.bank >= 0]
     return tuple(
         model.Parameter(cast(Any, kind), listed.index(index) if kind == "buffer_start" else index)
         for kind, index in program.parameters
@@ -93,7 +93,7 @@ def _storage_buffers(program: Program, numbers: BindingNumbers) -> tuple[model.S
             descriptor=buffer.has_descriptor and is_gcn,
         )
         for index, buffer in enumerate(program.buffers)
-        if buffer.bank not in (ADDRESS_TABLE, GDS)
+        if buffer.bank >= 0
     )
 
 

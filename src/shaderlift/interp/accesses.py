@@ -10,7 +10,7 @@ from shaderlift.interp.machine import Machine
 from shaderlift.interp.memory import ZEROS
 from shaderlift.ir import attributes as attr
 from shaderlift.ir import opcodes as op
-from shaderlift.ir.program import ADDRESS_TABLE, Buffer
+from shaderlift.ir.program import ADDRESS_TABLE, SPILLED, Buffer
 from shaderlift.ir.windows import WINDOW_BYTES
 
 
@@ -36,7 +36,10 @@ def _buffer(m: Machine) -> Buffer | None:
 
 def _places(m: Machine, low: Column, high: Column | None, size: int) -> Column:
     space = m.instruction.imm & attr.SPACE
-    if buffer := _buffer(m):
+    if (buffer := _buffer(m)) and buffer.bank == SPILLED:
+        starts = (m.groups[m.threads] + m.first_group) * m.program.spilled_bytes
+        return in_area(m, attr.SHARED, low - starts.astype(np.uint32), size)
+    if buffer:
         return banks.in_buffer(m, buffer, low, size)
     if high is None:
         return in_area(m, space, low, size)

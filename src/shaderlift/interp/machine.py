@@ -49,7 +49,9 @@ class Machine:
         self.widest = max(program.wave_size, self.subgroup_size)
         self._launched = math.prod(self.group_size)
         self.group_threads = self._launched + (-self._launched % program.wave_size if whole_waves else 0)
-        group_bytes = (program.shared_bytes or 0) + program.local_bytes * self.group_threads
+        group_bytes = (
+            program.shared_bytes or program.spilled_bytes
+        ) + program.local_bytes * self.group_threads
         self.groups_at_once = max(
             min(
                 math.prod(launch.grid),

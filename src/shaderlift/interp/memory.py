@@ -12,7 +12,6 @@ from shaderlift.ir.program import Program
 ROW = 16  # the widest access
 ZEROS = 0  # a row that forgets stores
 ONES = ROW
-_TALLY_BYTES = 8
 
 
 class Area(NamedTuple):
@@ -43,8 +42,8 @@ class Memory:
         self._private = end
         self.areas: dict[int, Area] = {}
         for space, name, size, copies in (
-            (attr.SHARED, "shared", program.shared_bytes or 0, groups),
-            (attr.TALLY, "tally", _TALLY_BYTES, groups),
+            (attr.SHARED, "shared", program.shared_bytes or program.spilled_bytes, groups),
+            (attr.TALLY, "tally", attr.TALLY_BYTES, groups),
             (attr.LOCAL, "local", program.local_bytes, groups * group_threads),
         ):
             self.areas[space] = Area(name, end, (size + 3) & -4, (size + ROW - 1) & -ROW)

@@ -14,6 +14,8 @@ from shaderlift.ir.program import PARAMETER_BANK
 
 def _parameter(m: Machine, kind: str, index: int) -> int:
     program = m.program
+    if kind == "group_count":
+        return m.launch.grid[index]
     if kind == "buffer_start":
         return binding_of(m, program.buffers[index]).start
     resources = {"texture_scale": program.textures, "image_scale": program.images}.get(kind)

@@ -25,7 +25,8 @@ DEVICE: Final = 2  # a 64-bit host address
 BUFFER: Final = 3  # an offset in `Program.buffers[resource]`
 SHARED: Final = 4
 LOCAL: Final = 5
-TALLY: Final = 6  # two words of group memory that are not the guest's: a count, and a lock
+TALLY: Final = 6  # words of group memory that are not the guest's: a count, a lock, and a trip's number
+TALLY_BYTES: Final = 16
 SIZE_SHIFT: Final = 3
 COHERENT: Final = 1 << 6  # must see, or be seen by, other groups
 

@@ -19,6 +19,7 @@ PARAMETER_BANK: Final = 31
 FIRST_TABLE: Final = 32  # banks from here on are `Program.tables`, until `bind_tables`
 ADDRESS_TABLE: Final = -1
 GDS: Final = -2  # GCN's global data share
+SPILLED: Final = -3  # shared memory that the host has no room for
 BANK_BYTES: Final = 0x10000
 MAX_PATCH_VERTICES: Final = 32
 PATCH_LOCATIONS: Final = 30  # that every host has for per-patch and per-vertex variables together
@@ -37,7 +38,7 @@ COPIED_PRIMITIVES: Final[dict[str, tuple[str, tuple[int, ...]]]] = {
 
 
 class Buffer(NamedTuple):
-    """Guest memory, by the place of its address in the constant banks; or the ADDRESS_TABLE or GDS."""
+    """Guest memory, by the place of its address in the banks; or the ADDRESS_TABLE, GDS or SPILLED."""
 
     bank: int
     offset: int
@@ -86,6 +87,7 @@ class Program:
         self.subgroup_size: int | None = None  # of the host, once the code relies on it
         self.group_size: tuple[int, int, int] | None = shader.group_size
         self.shared_bytes: int | None = shader.shared_bytes
+        self.spilled_bytes = 0  # of each group's, in the buffer SPILLED
         self.local_bytes: int = shader.local_bytes
         self.input_primitive: Primitive = "triangles"
         self.infers_primitive = False  # that is only a stand-in until `infer_primitive`

@@ -37,6 +37,7 @@ DECLARATIONS: dict[str, Reader] = {
     "subgroup_size": reader_of(int | None),
     "group_size": reader_of(tuple[int, int, int] | None),
     "shared_bytes": reader_of(int | None),
+    "spilled_bytes": reader_of(int),
     "local_bytes": reader_of(int),
     "input_primitive": reader_of(Primitive),
     "output_primitive": reader_of(Literal["points", "line_strip", "triangle_strip"] | None),

@@ -79,6 +79,11 @@ class Profile:
     dual_source_blending: bool = True
     storage_alignment: int = 16
     """Of the offsets at which storage buffers can be bound."""
+    shared_limit: int = 48 * 1024
+    """The most bytes of shared memory that a group can have."""
+    barriers_skip_exited: bool = True
+    """A barrier does not wait for invocations that have returned. No API promises that, but NVIDIA's and
+    AMD's hardware works so."""
 
     fences_stall: bool = False
     """A bug of lavapipe 22: it takes a fence for a barrier, and ends the invocations that pass more of
@@ -120,6 +125,8 @@ def _presets() -> dict[str, Profile]:
         descriptor_indexing=False,
         sparse_residency=False,
         lod_clamp=False,
+        shared_limit=32 * 1024,
+        barriers_skip_exited=False,
         **LAVAPIPE_BUGS,
     )
     return {
@@ -152,6 +159,7 @@ def _presets() -> dict[str, Profile]:
             shader_clock=False,
             dual_source_blending=False,
             storage_alignment=256,
+            shared_limit=16 * 1024,
             fences_stall=False,
             loop_results_decay=False,
         ),

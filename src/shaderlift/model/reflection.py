@@ -102,6 +102,7 @@ class Parameter:
     """One 32-bit word of the parameter block.
 
     - "buffer_start": the low word of the guest address at which `storage_buffers[index]` is bound.
+    - "group_count": the dispatch's number of groups along x (0) or y (1).
 
     The others are floats:
 
@@ -112,7 +113,15 @@ class Parameter:
     - "clip_plane": component `index % 4` of plane `index // 4`, in the guest's clip space.
     """
 
-    kind: Literal["buffer_start", "target_scale", "texture_scale", "image_scale", "target_size", "clip_plane"]
+    kind: Literal[
+        "buffer_start",
+        "group_count",
+        "target_scale",
+        "texture_scale",
+        "image_scale",
+        "target_size",
+        "clip_plane",
+    ]
     index: int = 0
 
 
@@ -194,6 +203,9 @@ class Reflection:
     """None when specialisation constant 3 gives it, in 32-bit words."""
     static_shared_bytes: int = 0
     """Where `shared_bytes` is None: the part that the code declares, to which a launch adds its own."""
+    spill_binding: int | None = None
+    """A storage buffer that stands in for shared memory. It needs `spilled_bytes` for each group."""
+    spilled_bytes: int = 0
     features: tuple[str, ...] = ()
     """The fields of `Profile` that the code relies on."""
     assumptions: tuple[str, ...] = ()

@@ -1,5 +1,8 @@
 """The doors to `features`. A feature that is off costs one test, and is never imported."""
 
+from shaderlift.ir import attributes as attr
+from shaderlift.ir import opcodes as op
+from shaderlift.ir.function import Function
 from shaderlift.ir.program import Program
 from shaderlift.ir.types import F64
 from shaderlift.model import RuntimeInfo, ShaderError
@@ -45,6 +48,31 @@ def fit_targets(program: Program) -> None:
         from shaderlift.passes.features.dual_source import keep_two_sources
 
         keep_two_sources(program)
+
+
+def fit_barriers(program: Program) -> None:
+    fn = program.fn
+    if (
+        len(fn.order) > 1
+        and program.stage == "compute"
+        and not program.profile.barriers_skip_exited
+        and _has_barrier(fn)
+    ):
+        from shaderlift.passes.features.merge_barriers import merge_barriers
+
+        merge_barriers(program)
+
+
+def _has_barrier(fn: Function) -> bool:
+    return any(fn.opcode(value) == op.BARRIER for value in fn.find(op.WRITES))
+
+
+def fit_shared(program: Program) -> None:
+    size = program.shared_bytes
+    if size and size + attr.TALLY_BYTES > program.profile.shared_limit:
+        from shaderlift.passes.features.spill_shared import spill_shared
+
+        spill_shared(program, size)
 
 
 def soften_doubles(program: Program) -> None:

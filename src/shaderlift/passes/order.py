@@ -28,7 +28,7 @@ from shaderlift.passes.lower_lanes import lower_lanes
 from shaderlift.passes.lower_pointers import lower_pointers
 from shaderlift.passes.lower_texel_offsets import lower_texel_offsets
 from shaderlift.passes.masks.lower import lower_masks
-from shaderlift.passes.optional import fit_targets, prepare_vertices, soften_doubles
+from shaderlift.passes.optional import fit_barriers, fit_shared, fit_targets, prepare_vertices, soften_doubles
 from shaderlift.passes.order_patch_accesses import order_patch_accesses
 from shaderlift.passes.promote_scratch import promote_scratch
 from shaderlift.passes.recover_stages import recover_stages
@@ -88,6 +88,7 @@ PASSES: Final[tuple[Pass, ...]] = (
     # What the host lacks.
     lower_texel_offsets,
     lower_lanes,
+    fit_barriers,
     form_waves,
     lower_accesses,
     lower_atomics,
@@ -95,6 +96,7 @@ PASSES: Final[tuple[Pass, ...]] = (
     lower_demote,
     shuffle_quads,
     fit_wave,
+    fit_shared,
     soften_doubles,
     lower_floats,
     lower_int64,

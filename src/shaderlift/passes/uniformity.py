@@ -30,8 +30,12 @@ _LEFT_APART: Final = 4  # the cycle that it heads
 class Uniformity:
     """Values that are made afterwards count as divergent."""
 
-    def __init__(self, fn: Function, earlier: "Uniformity | None" = None) -> None:
-        """What was uniform in an `earlier` form of the function stays so."""
+    def __init__(self, fn: Function, earlier: "Uniformity | None" = None, in_group: bool = False) -> None:
+        """What was uniform in an `earlier` form of the function stays so.
+
+        `in_group` asks instead what is the same in all the waves of a group.
+        """
+        self._in_group: Final = in_group
         self._fn: Final = fn
         self._earlier: Final = earlier
         self._cycles: Final = Cycles(fn)
@@ -84,12 +88,13 @@ class Uniformity:
     def _diverges(self, value: Value, block: Block) -> bool:
         fn = self._fn
         opcode = fn.opcode(value)
-        if opcode == op.BALLOT or opcode == op.READ_LANE or self._was_uniform(value):
+        is_scalar = opcode == op.BALLOT or opcode == op.READ_LANE
+        if (is_scalar and not self._in_group) or self._was_uniform(value):
             return False
         if opcode == op.PHI:
             if self.is_divergent_join(block):
                 return True
-        elif _is_private(fn, value):
+        elif not is_scalar and _is_private(fn, value):
             return True
         for index in range(fn.arg_count(value)):
             if not self.is_uniform_in(fn.arg(value, index), block):

@@ -59,6 +59,7 @@ class Device(ABC):
             subgroup_sizes=own.subgroup_sizes,
             subgroup_stages=profile.subgroup_stages & own.subgroup_stages,
             storage_alignment=max(profile.storage_alignment, own.storage_alignment),
+            shared_limit=min(profile.shared_limit, own.shared_limit),
             **lacking,
         )
 

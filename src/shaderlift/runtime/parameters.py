@@ -5,7 +5,7 @@ from __future__ import annotations
 import struct
 from collections.abc import Sequence
 
-from shaderlift.containers.job import Draw, Job
+from shaderlift.containers.job import Dispatch, Draw, Job
 from shaderlift.model import Parameter, ShaderError
 from shaderlift.runtime.views import View
 
@@ -20,6 +20,8 @@ def parameter_block(
         match parameter.kind, job.launch:
             case "buffer_start", _:
                 return struct.pack("<I", starts[index] & 0xFFFF_FFFF)
+            case "group_count", Dispatch() as dispatch:
+                return struct.pack("<I", dispatch.grid[index])
             case "texture_scale", _:
                 number = textures[index].texture.scale
             case "image_scale", _:

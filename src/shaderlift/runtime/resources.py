@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import math
 import struct
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from shaderlift.containers.job import Job
+from shaderlift.containers.job import Dispatch, Job
 from shaderlift.model import ConstantBuffer, Image, Parameter, Reflection, ShaderError, StorageBuffer, Texture
 from shaderlift.model.gcn_descriptors import POINTER_MASK, buffer_descriptor
+from shaderlift.model.limits import MAX_BYTES
 from shaderlift.model.names import Stage
 from shaderlift.runtime.memory import ROW, GuestMemory, Region, round_up
 from shaderlift.runtime.parameters import parameter_block
@@ -86,6 +88,9 @@ def resolve(job: Job, reflections: Sequence[Reflection]) -> Resources:
                 raise ShaderError("the shader uses the global data share (GDS), but the job has no key 'gds'")
             share, _ = resources.memory.buffer(job.gds)
             resources.ranges.append(Range(stage, reflection.gds_binding, share, 0, len(share.data)))
+        if reflection.spill_binding is not None:
+            spill = _spill(job, reflection.spilled_bytes)
+            resources.ranges.append(Range(stage, reflection.spill_binding, spill, 0, len(spill.data)))
         if reflection.address_table_binding is not None:
             resources.address_tables.append((stage, reflection.address_table_binding))
     return resources
@@ -95,6 +100,15 @@ def address_table(device_addresses: Mapping[int, int]) -> bytes:
     """The contents of `Reflection.address_table_binding`, from device addresses by guest address."""
     rows = [(len(device_addresses), 0), *sorted(device_addresses.items())]
     return b"".join(struct.pack("<2Q", *row) for row in rows)
+
+
+def _spill(job: Job, group_bytes: int) -> Region:
+    groups = math.prod(job.launch.grid) if isinstance(job.launch, Dispatch) else 0
+    if groups * group_bytes > MAX_BYTES:
+        raise ShaderError(
+            f"the shared memory of {groups} groups does not fit in a buffer of {MAX_BYTES} bytes"
+        )
+    return Region(None, bytearray(max(groups, 1) * group_bytes))
 
 
 def _elements(arrays: list[Views]) -> list[View]:

@@ -16,7 +16,6 @@ from shaderlift.ir.wrapping import WORD
 from shaderlift.model import ShaderError
 
 _SHARED_LIMIT: Final = 48 * 1024
-_TALLY_BYTES: Final = 8  # after the guest's shared memory
 # Local memory is an array of temporaries, of which the driver takes 4096 in all. Each holds one word
 # while there is room, and else four, at the cost of choosing among them.
 _LOCAL_ROWS: Final = 3584
@@ -32,7 +31,7 @@ _ATOMICS: Final = (
 
 def settle_shared_size(program: Program) -> None:
     if program.shared_bytes is None:
-        tally = _TALLY_BYTES if program.usage.spaces >> attr.TALLY & 1 else 0
+        tally = attr.TALLY_BYTES if program.usage.spaces >> attr.TALLY & 1 else 0
         program.shared_bytes = _SHARED_LIMIT - tally if program.usage.spaces >> attr.SHARED & 1 else 0
         if program.shared_bytes:
             program.assume(f"a group needs at most {program.shared_bytes} bytes of shared memory")
@@ -49,7 +48,7 @@ def _local_words(program: Program) -> i64:
 def declare_group_memory(e: Emitter) -> None:
     spaces = e.program.usage.spaces
     if spaces & (1 << attr.SHARED | 1 << attr.TALLY):
-        size = _shared_bytes(e.program) + (_TALLY_BYTES if spaces >> attr.TALLY & 1 else 0)
+        size = _shared_bytes(e.program) + (attr.TALLY_BYTES if spaces >> attr.TALLY & 1 else 0)
         e.emit("SHARED_MEMORY %n; SHARED shared_memory[] = {program.sharedmem};", number=size)
 
 
@@ -119,7 +118,8 @@ def emit_memory(e: Emitter, access: Value) -> None:
 def _in_array(e: Emitter, access: Value, size: i64, binding: i64) -> None:
     space = e.fn.imm(access) & attr.SPACE
     if space == attr.TALLY:
-        e.emit("AND.U U.x, %u0, 4; ADD.U U.x, U.x, %n;", access, _shared_bytes(e.program))
+        # It follows the guest's shared memory.
+        e.emit("AND.U U.x, %u0, 12; ADD.U U.x, U.x, %n;", access, _shared_bytes(e.program))
         index = "[U.x];"
     else:
         index = _index(e, access, size, _INDEX_LIMIT if space == attr.BUFFER else _shared_bytes(e.program))

@@ -113,7 +113,7 @@ class Memory:
         program = self._unit.program
         if space == attr.SHARED:
             return program.shared_bytes or 0
-        return program.local_bytes if space == attr.LOCAL else 8 if space == attr.TALLY else 0
+        return program.local_bytes if space == attr.LOCAL else attr.TALLY_BYTES if space == attr.TALLY else 0
 
     def _view(self, access: Value) -> i64:
         fn, imm = self._fn, self._fn.imm(access)
@@ -219,7 +219,7 @@ class Memory:
         if usage.spaces >> attr.SHARED & 1:
             self._declare_shared()
         if usage.spaces >> attr.TALLY & 1:
-            unit.declarations.write("shared uint tally[2];\n")
+            unit.declarations.write("shared uint tally[4];\n")
         if usage.spaces >> attr.LOCAL & 1:
             words = int(self._size(attr.LOCAL) + 3) // 4
             initial = f" = uint[]({', '.join(['0u'] * words)})" if unit.program.initialises_locals() else ""

@@ -110,7 +110,11 @@ def _words(e: Emitter, space: i64, storage_class: i64) -> i64:
     if not variable:
         program = e.program
         size = (
-            8 if space == attr.TALLY else program.local_bytes if space == attr.LOCAL else program.shared_bytes
+            attr.TALLY_BYTES
+            if space == attr.TALLY
+            else program.local_bytes
+            if space == attr.LOCAL
+            else program.shared_bytes
         )
         length = (
             e.module.spec_constant(e.type(U32), program.static_shared_words(), SHARED_WORDS_ID)

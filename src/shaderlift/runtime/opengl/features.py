@@ -82,6 +82,8 @@ class Features:
             shader_clock=has("ARB_shader_clock"),
             dual_source_blending=True,
             storage_alignment=integer(gl.GL_SHADER_STORAGE_BUFFER_OFFSET_ALIGNMENT),
+            shared_limit=integer(gl.GL_MAX_COMPUTE_SHARED_MEMORY_SIZE),
+            barriers_skip_exited=is_nvidia,
             **(NVIDIA_BUGS if is_nvidia else LAVAPIPE_BUGS if self._name.startswith("llvmpipe") else {}),
         )
 

@@ -137,7 +137,9 @@ class Features:
             geometry_passthrough="VK_NV_geometry_shader_passthrough" in self.extensions,
             transform_feedback=has("transformFeedback", "geometryStreams"),
             shader_clock=has("shaderSubgroupClock"),
-            **(NVIDIA_BUGS if device.vendorID == _NVIDIA else LAVAPIPE_BUGS if self.is_old_lavapipe else {}),
             dual_source_blending=has("dualSrcBlend"),
             storage_alignment=self.limits.minStorageBufferOffsetAlignment,
+            shared_limit=self.limits.maxComputeSharedMemorySize,
+            barriers_skip_exited=device.vendorID == _NVIDIA,
+            **(NVIDIA_BUGS if device.vendorID == _NVIDIA else LAVAPIPE_BUGS if self.is_old_lavapipe else {}),
         )
