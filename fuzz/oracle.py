@@ -17,7 +17,7 @@ from shaderlift import ShaderError
 from shaderlift.interp import Leeway
 from shaderlift.ir.program import Program
 from shaderlift.ir.verify import verify
-from shaderlift.model.names import Target
+from shaderlift.model.names import Dialect, Target
 from shaderlift.passes.order import PASSES, Pass
 from shaderlift.runtime import Device, open_device
 from shaderlift.runtime.interpreter import Interpreter
@@ -91,9 +91,8 @@ class Oracle:
                 self.devices[way] = importlib.import_module("glasm").Evaluator()
             else:
                 target: Target = "spirv" if way == "spirv" else "glsl"
-                self.devices[way] = open_device(
-                    target=target, dialect="opengl" if "opengl" in way else "vulkan"
-                )
+                dialect: Dialect = "opengl" if way == "glsl-opengl" else "vulkan"
+                self.devices[way] = open_device(target=target, dialect=dialect, validate=True)
         return self.devices[way]
 
 

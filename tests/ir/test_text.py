@@ -221,6 +221,13 @@ def test_the_verifier_rejects_a_back_edge_before_the_entry_edge():
         verify(fn)
 
 
+def test_the_verifier_rejects_a_constant_vector():
+    fn = parse("b0:; %a: u32x2 = vector 1, 2; %b: u32 = extract %a; return").fn
+    fn.set_arg(fn.last(fn.entry), 0, fn.constant(fn.type(fn.first(fn.entry)), 0))
+    with pytest.raises(ShaderError, match="not a scalar"):
+        verify(fn)
+
+
 def test_the_verifier_rejects_a_use_of_a_removed_instruction():
     fn = parse_program(LOOP).fn
     fn.remove(fn.first(fn.entry))

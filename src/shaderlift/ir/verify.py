@@ -78,6 +78,8 @@ def _check_types(fn: Function, value: Value) -> None:
             _reject(fn, value, f"has {types.NAMES[fn.type(given)]} where its signature has {name}")
         if name.isupper():
             tied.add(fn.type(given))
+        if fn.is_constant(given) and types.length_of(fn.type(given)) > 1:
+            _reject(fn, value, "has a constant that is not a scalar")
     if len(tied) > 1:
         _reject(fn, value, f"mixes {' and '.join(types.NAMES[type] for type in sorted(tied))}")
     if not _sizes_agree(fn, value, [arg for arg in args if arg]):
