@@ -124,7 +124,8 @@ def _wave_test(s: Scope) -> str:
 def vote(s: Scope) -> Piece | None:
     """A branch on a mask as it is, with the bits of lanes that sit out."""
     (end,) = s.labels(1)
-    test = f"s_or_b64 vcc, {s.mask()}, 0; s_cbranch_{s.pick('vccz', 'vccnz', 'scc0')} {end}"
+    mask = s.pick(s.mask(), s.mask(), "exec")
+    test = f"s_{s.pick('or', 'nor')}_b64 vcc, {mask}, 0; s_cbranch_{s.pick('vccz', 'vccnz', 'scc0')} {end}"
     return None if s.tidy else Piece(test, s.inner().body(), f"{end}:")
 
 

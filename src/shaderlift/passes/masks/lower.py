@@ -52,6 +52,8 @@ def _run_alone(program: Program, masks: Masks) -> bool:
             if not bystanders.cannot_tell(block, masks.truth_of(test), fn.opcode(test) == op.ANY_ACTIVE):
                 doubtful.append((test, block))
 
+    if doubtful and _has_empty_lanes(program) and masks.count_empty_lanes([test for test, _ in doubtful]):
+        return False
     before = fn.copy() if doubtful or masks.has_spilled_masks else None
     expected = [(masks.truth_of(test), block) for test, block in doubtful]
     has_garbage = _make_wave_of_one(program, masks, branches, expected)
@@ -72,6 +74,12 @@ def _run_alone(program: Program, masks: Masks) -> bool:
     if program.stage == "compute":
         number_lanes_by_thread(program)
     return True
+
+
+def _has_empty_lanes(program: Program) -> bool:
+    """In other stages, code cannot count on how a wave is filled."""
+    size = program.group_size
+    return program.stage == "compute" and (size is None or size[0] * size[1] * size[2] % 64 != 0)
 
 
 def _make_wave_of_one(

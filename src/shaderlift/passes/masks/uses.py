@@ -82,6 +82,26 @@ class Masks:
                     self._need(fn.arg(value, index))
         return True
 
+    def count_empty_lanes(self, tests: list[Value]) -> bool:
+        """Whether any tests a complement, in which the lanes that the launch left empty have their bits."""
+        fn = self._fn
+        instructions, complements = fn.instructions(), zeros(fn.size)
+        changed = True
+        while changed:
+            changed = False
+            for value in instructions:
+                if self._is_balloted(value) and not complements[value]:
+                    if self._is_complement(value, complements):
+                        complements[value], changed = 1, True
+        return any(fn.opcode(test) != op.ANY_ACTIVE and complements[fn.arg(test, 0)] != 0 for test in tests)
+
+    def _is_complement(self, mask: Value, complements: vec[i64]) -> bool:
+        fn = self._fn
+        operands = [fn.arg(mask, index) for index in range(fn.arg_count(mask))]
+        kinds = [complements[operand] != 0 for operand in operands if self._is_balloted(operand)]
+        opcode = fn.opcode(mask)
+        return opcode == op.NOT or (all(kinds) if opcode == op.AND else opcode != op.BALLOT and any(kinds))
+
     def _take_if_any(self, block: Block) -> None:
         """Turns a branch on "no lane" round."""
         fn = self._fn
