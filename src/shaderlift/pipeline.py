@@ -1,7 +1,8 @@
 """The one way through: lift, run the passes, emit. Front ends and back ends load when first used."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
+from importlib import import_module
 from typing import Final, final
 
 from shaderlift.backends.binding_numbers import BindingNumbers
@@ -78,7 +79,7 @@ def translate(
 
         renumber(program, numbers)
         bindings = None
-    output = Output(text or _emit(program, numbers), partial(reflect, program, numbers))
+    output = Output(text or _back_end(target)(program, numbers), partial(reflect, program, numbers))
     if bindings is not None:
         numbers.advance(bindings)
     return output
@@ -89,25 +90,18 @@ def _lift(program: Program) -> None:
         from shaderlift.passes.features.generated_geometry import generate_geometry
 
         generate_geometry(program)
-    elif program.shader.arch == "gcn":
-        from shaderlift.gcn.front_end import lift as lift_gcn
-
-        lift_gcn(program)
     else:
-        from shaderlift.maxwell.front_end import lift as lift_maxwell
-
-        lift_maxwell(program)
+        _front_end(program.shader.arch)(program)
 
 
-def _emit(program: Program, numbers: BindingNumbers) -> bytes | str:
-    if program.target == "spirv":
-        from shaderlift.backends.spirv.backend import emit_spirv
+@cache
+def _front_end(arch: str) -> Pass:
+    lift: Pass = import_module(f"shaderlift.{arch}.front_end").lift
+    return lift
 
-        return emit_spirv(program, numbers)
-    if program.target == "glsl":
-        from shaderlift.backends.glsl.backend import emit_glsl
 
-        return emit_glsl(program, numbers)
-    from shaderlift.backends.glasm.backend import emit_glasm
-
-    return emit_glasm(program, numbers)
+@cache
+def _back_end(target: str) -> Callable[[Program, BindingNumbers], bytes | str]:
+    module = import_module(f"shaderlift.backends.{target}.backend")
+    emit: Callable[[Program, BindingNumbers], bytes | str] = getattr(module, f"emit_{target}")
+    return emit

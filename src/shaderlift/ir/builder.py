@@ -11,12 +11,12 @@ from shaderlift.ir.folding import fold
 from shaderlift.ir.function import Function
 from shaderlift.ir.handles import NONE, Block, Value
 from shaderlift.ir.numbering import Numbering
-from shaderlift.ir.patterns import ANY, MAX_VARIABLES, Matcher, Pattern, index_rules
+from shaderlift.ir.patterns import MAX_VARIABLES, Pattern, RuleIndex
 from shaderlift.ir.rules import RULES
 from shaderlift.ir.types import BOOL, F32, U32, VOID
 from shaderlift.ir.wrapping import to_stored
 
-_MATCHERS: Final[list[list[Matcher]]] = index_rules(RULES)
+_RULES: Final = RuleIndex(RULES)
 
 
 @final
@@ -27,12 +27,13 @@ class Builder:
     move forward, and each walk over a function needs a Builder of its own.
     """
 
-    def __init__(self, fn: Function) -> None:
+    def __init__(self, fn: Function, expected: i64 = 0) -> None:
+        """`expected` is about how many instructions it will meet."""
         self.fn: Final = fn
         self.block = fn.entry
         self.before = NONE
         self.address: i64 = -1
-        self._numbering: Final = Numbering(fn)
+        self._numbering: Final = Numbering(fn, expected)
         self._bound = vec[Value]([NONE] * MAX_VARIABLES)
 
     def at_end(self, block: Block) -> None:
@@ -55,22 +56,22 @@ class Builder:
         c: Value = NONE,
         d: Value = NONE,
     ) -> Value:
-        row = op.TABLE[opcode]
-        if row.flags & (op.READS | op.WRITES):
-            return self._insert(opcode, type, imm, row.arity, a, b, c, d)
-        if row.flags & op.COMMUTES and self._out_of_order(a, b):
+        flags = op.flags_of(opcode)
+        if flags & (op.READS | op.WRITES):
+            return self._insert(opcode, type, imm, a, b, c, d)
+        if flags & op.COMMUTES and self._out_of_order(a, b):
             a, b = b, a
         value = self._simplified(opcode, type, imm, a, b, c, d)
         if not value:
             value = self._numbering.find(self.block, opcode, type, imm, a, b, c, d)
             if not value:
-                value = self._insert(opcode, type, imm, row.arity, a, b, c, d)
+                value = self._insert(opcode, type, imm, a, b, c, d)
                 self._numbering.add_last_sought(value)
         return value
 
     def build_long(self, opcode: i64, type: i64, imm: i64, args: vec[Value]) -> Value:
         """For the texture instructions, which are neither folded nor shared. Missing operands are NONE."""
-        value = self.fn.create(opcode, type, imm, op.TABLE[opcode].arity, self.address)
+        value = self.fn.create(opcode, type, imm, op.arity_of(opcode), self.address)
         for index in range(len(args)):
             self.fn.set_arg(value, index, args[index])
         self.fn.insert(value, self.block, self.before)
@@ -121,11 +122,9 @@ class Builder:
         """Commuting operands stand oldest first, but for a constant, which is second."""
         return not self.fn.is_constant(b) and (self.fn.is_constant(a) or a > b)
 
-    def _insert(
-        self, opcode: i64, type: i64, imm: i64, arity: i64, a: Value, b: Value, c: Value, d: Value
-    ) -> Value:
+    def _insert(self, opcode: i64, type: i64, imm: i64, a: Value, b: Value, c: Value, d: Value) -> Value:
         fn = self.fn
-        value = fn.create(opcode, type, imm, arity, self.address)
+        value = fn.create(opcode, type, imm, op.arity_of(opcode), self.address)
         if a:
             fn.set_arg(value, 0, a)
         if b:
@@ -151,15 +150,14 @@ class Builder:
             return fn.arg(a, imm)
         if imm:
             return NONE
-        for matcher in _MATCHERS[opcode]:
-            if matcher.first != ANY and matcher.first != first:
-                continue
-            if matcher.second != ANY and matcher.second != second:
-                continue
+        candidates = _RULES.candidates(opcode, first, second, a == b)
+        while candidates:
+            matcher = _RULES.first_of(opcode, candidates)
             if matcher.matches(fn, a, b, c, d, self._bound):
                 result = matcher.result
                 # Building the result may match other rules.
                 return self._instantiate(result, type, self._bound[:] if result.operands else self._bound)
+            candidates &= candidates - 1
         return NONE
 
     def _simplified_bitcast(self, type: i64, value: Value) -> Value:

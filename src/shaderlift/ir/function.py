@@ -80,7 +80,7 @@ class Function:
         self._arg_count = zeros(capacity)
         self._args = zeros(2 * capacity)
         self._args_size: i64 = 0
-        self._constants = IntMap()
+        self._constants = IntMap(min(capacity >> 3, 256))
         self._long_constants: dict[tuple[int, int], Value] = {}
 
         self.blocks = [BasicBlock(), BasicBlock()]

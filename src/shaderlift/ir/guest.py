@@ -10,15 +10,17 @@ class Guest:
     def __init__(self, shader: Shader) -> None:
         self._environment: Final[Environment] = shader.environment
         self._compiled_banks: Final = shader.constants
-        self._memory: Final[dict[tuple[int, int], bytes | None]] = {}
-        self._constants: Final[dict[tuple[int, int], int | None]] = {}
+        self._memory: Final[dict[tuple[int, ...], bytes | None]] = {}
+        self._constants: Final[dict[int, int | None]] = {}
         self._textures: Final[dict[int, TextureInfo | None]] = {}
 
     def memory(self, address: int, size: int) -> bytes | None:
-        if (address, size) not in self._memory:
-            data = self._environment.read_memory(address, size)
-            self._memory[address, size] = None if data is None else bytes(data)
-        return self._memory[address, size]
+        question: tuple[int, ...] = (address, size)
+        if question in self._memory:
+            return self._memory[question]
+        data = self._environment.read_memory(address, size)
+        data = self._memory[question] = None if data is None else bytes(data)
+        return data
 
     def compiled_constant(self, bank: int, offset: int) -> int | None:
         """A word of a bank that is part of the code."""
@@ -28,9 +30,11 @@ class Guest:
     def constant(self, bank: int, offset: int) -> int | None:
         if bank in self._compiled_banks:
             return self.compiled_constant(bank, offset)
-        if (bank, offset) not in self._constants:
-            self._constants[bank, offset] = self._environment.read_constant(bank, offset)
-        return self._constants[bank, offset]
+        question = bank << 32 | offset
+        if question in self._constants:
+            return self._constants[question]
+        word = self._constants[question] = self._environment.read_constant(bank, offset)
+        return word
 
     def texture(self, handle: int) -> TextureInfo | None:
         if handle not in self._textures:
@@ -40,6 +44,9 @@ class Guest:
     def reads(self) -> tuple[Read, ...]:
         return (
             *[Read("read_memory", question, data) for question, data in self._memory.items()],
-            *[Read("read_constant", question, word) for question, word in self._constants.items()],
+            *[
+                Read("read_constant", divmod(question, 1 << 32), word)
+                for question, word in self._constants.items()
+            ],
             *[Read("texture", (handle,), info) for handle, info in self._textures.items()],
         )

@@ -6,15 +6,24 @@ from mypy_extensions import i64
 from shaderlift.ir.wrapping import mix
 
 
+def table_size(expected: i64) -> i64:
+    """Of a hash table that so many entries fill no more than half."""
+    size: i64 = 32
+    while size <= 2 * expected:
+        size *= 2
+    return size
+
+
 @final
 class IntMap:
     """A hash map between integers that boxes nothing. A missing key reads as 0, which cannot be stored."""
 
-    def __init__(self) -> None:
-        self._mask: i64 = 63
-        self._free: i64 = 32
-        self._keys = vec[i64]([0] * 64)
-        self._values = vec[i64]([0] * 64)
+    def __init__(self, expected: i64 = 0) -> None:
+        size = table_size(expected)
+        self._mask: i64 = size - 1
+        self._free: i64 = size >> 1
+        self._keys = vec[i64]([0] * size)
+        self._values = vec[i64]([0] * size)
 
     def get(self, key: i64) -> i64:
         slot = self._find(key)

@@ -7,6 +7,7 @@ from mypy_extensions import i64
 
 from shaderlift.ir.function import Function, zeros
 from shaderlift.ir.handles import NONE, Block, Value
+from shaderlift.ir.int_map import table_size
 from shaderlift.ir.wrapping import WORD, mix
 
 
@@ -14,9 +15,9 @@ from shaderlift.ir.wrapping import WORD, mix
 class Numbering:
     """An open hash table. An entry is a hash above a Value; the key is the instruction itself."""
 
-    def __init__(self, fn: Function) -> None:
+    def __init__(self, fn: Function, expected: i64) -> None:
         self._fn: Final = fn
-        self._entries = zeros(128)
+        self._entries = zeros(table_size(expected))
         self._count: i64 = 0
         self._slot: i64 = 0
         self._hash: i64 = 0

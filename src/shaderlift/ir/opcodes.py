@@ -11,8 +11,9 @@ any number of them.
 """
 
 from collections.abc import Callable
-from typing import Final, NamedTuple, final
+from typing import Final, final
 
+from librt.vecs import vec
 from mypy_extensions import i64
 
 from shaderlift.ir import attributes, floats, types, variables
@@ -43,17 +44,18 @@ COVERAGE: Final = 1 << 26
 RINGS: Final = 1 << 40
 
 
-class Constants(NamedTuple):
+@final
+class Constants:
     """The operands of an instruction that is being folded, as unsigned bit patterns."""
 
-    a: int
-    b: int
-    c: int
-    d: int
-    width: int
-    """Of the first operand."""
-    result_width: int
-    imm: int
+    def __init__(self, a: int, b: int, c: int, d: int, width: int, result_width: int, imm: int) -> None:
+        self.a = a
+        self.b = b
+        self.c = c
+        self.d = d
+        self.width = width  # of the first operand
+        self.result_width = result_width
+        self.imm = imm
 
     def signed(self, bits: int) -> int:
         return to_signed(bits, self.width)
@@ -334,7 +336,13 @@ WEIGHT: Final[i64] = _row("weight", "-> f32", WEIGHTS, fields=attributes.OF_WEIG
 INTERPOLATE: Final[i64] = _row("interpolate", "f32 f32? -> f32", WEIGHTS, fields=variables.ATTRIBUTES)
 
 COUNT: Final[i64] = len(TABLE)
+_FLAGS: Final = vec[i64]([row.flags for row in TABLE])
+_ARITIES: Final = vec[i64]([row.arity for row in TABLE])
 
 
 def flags_of(opcode: i64) -> i64:
-    return TABLE[opcode].flags
+    return _FLAGS[opcode]
+
+
+def arity_of(opcode: i64) -> i64:
+    return _ARITIES[opcode]

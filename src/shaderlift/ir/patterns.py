@@ -14,12 +14,13 @@ from mypy_extensions import i64
 
 from shaderlift.ir import floats, types
 from shaderlift.ir import opcodes as op
-from shaderlift.ir.function import Function
+from shaderlift.ir.function import Function, zeros
 from shaderlift.ir.handles import NONE, Value
 from shaderlift.ir.wrapping import to_stored
 
 MAX_VARIABLES: Final = 8
 ANY: Final = -1
+_ROW_SHIFT: Final = 8
 
 
 class Variable(NamedTuple):
@@ -84,14 +85,21 @@ class Matcher:
         self.where = rule.where
         self.type: i64 = rule.type
         self.constants = sorted(_constant_variables(source))
-        # Most attempts end at these.
+        last = self.operands[min(len(self.operands) - 1, 1)]
         self.first: i64 = self.operands[0].opcode
-        self.second: i64 = self.operands[1].opcode if len(self.operands) > 1 else ANY
+        self.second: i64 = last.opcode if len(self.operands) > 1 else ANY
+        self.repeats = len(self.operands) > 1 and 0 <= last.variable == self.operands[0].variable
+        # Most attempts that the index lets through end at this: a second operand that is a literal.
+        self._literal = last.literal if len(self.operands) > 1 else vec[i64]()
 
     def matches(self, fn: Function, a: Value, b: Value, c: Value, d: Value, bound: vec[Value]) -> bool:
         """Fills `bound` with the variables' values."""
         if self.type != ANY and self.type != fn.type(a):
             return False
+        if len(self._literal):
+            type = fn.type(b)
+            if self._literal[type] != fn.imm(b):
+                return False
         for number in range(i64(MAX_VARIABLES)):
             bound[number] = NONE
         operands = self.operands
@@ -123,14 +131,47 @@ def _match(fn: Function, pattern: Pattern, value: Value, bound: vec[Value]) -> b
     return True
 
 
-def index_rules(rules: list[Rule]) -> list[list[Matcher]]:
-    """The matchers to try for each opcode."""
-    matchers: list[list[Matcher]] = [[] for _ in op.TABLE]
-    for rule in rules:
-        opcode = rule.pattern[0]
-        assert isinstance(opcode, int)
-        matchers[opcode] += [Matcher(rule, source) for source in _orders(rule.pattern)]
-    return matchers
+@final
+class RuleIndex:
+    """Finds the matchers worth trying from the opcodes of an instruction and of its first two operands.
+
+    A set of one opcode's matchers is a mask, with the first to try in the lowest bit.
+    """
+
+    def __init__(self, rules: list[Rule]) -> None:
+        self._matchers: Final[list[list[Matcher]]] = [[] for _ in op.TABLE]
+        # Each opcode has a row, with a column for each opcode of the operand and one before those for ANY.
+        self._by_first: Final = zeros(op.COUNT << _ROW_SHIFT)
+        self._by_second: Final = zeros(op.COUNT << _ROW_SHIFT)
+        self._repeating: Final = zeros(op.COUNT)
+        for rule in rules:
+            for source in _orders(rule.pattern):
+                self._add(rule.pattern[0], Matcher(rule, source))
+
+    def _add(self, opcode: i64, matcher: Matcher) -> None:
+        number: i64 = len(self._matchers[opcode])
+        assert number < 63 and op.COUNT < 1 << _ROW_SHIFT
+        self._matchers[opcode].append(matcher)
+        self._by_first[_cell(opcode, matcher.first)] |= 1 << number
+        self._by_second[_cell(opcode, matcher.second)] |= 1 << number
+        if matcher.repeats:
+            self._repeating[opcode] |= 1 << number
+
+    def candidates(self, opcode: i64, first: i64, second: i64, are_equal: bool) -> i64:
+        anything, by_first, by_second = _cell(opcode, ANY), _cell(opcode, first), _cell(opcode, second)
+        found = self._by_first[anything] | self._by_first[by_first]
+        found &= self._by_second[anything] | self._by_second[by_second]
+        return found if are_equal else found & ~self._repeating[opcode]
+
+    def first_of(self, opcode: i64, candidates: i64) -> Matcher:
+        number: i64 = 0
+        while not candidates >> number & 1:
+            number += 1
+        return self._matchers[opcode][number]
+
+
+def _cell(opcode: i64, operand: i64) -> i64:
+    return opcode << _ROW_SHIFT | operand + 1
 
 
 def _is_instruction(source: object) -> bool:

@@ -25,10 +25,11 @@ class Ssa:
     it holds; a phi has the type that it was first read as, and `finish` casts its operands to that.
     """
 
-    def __init__(self, fn: Function) -> None:
+    def __init__(self, fn: Function, expected: i64 = 0) -> None:
+        """`expected` is about how many pairs of a variable and a block there will be."""
         self.fn: Final = fn
         self.filling: i64 = len(fn.order)  # the position of the first block that is not complete
-        self._definitions: Final = IntMap()
+        self._definitions: Final = IntMap(expected)
         self._stack = vec[Value]()  # phis whose operands are being read; imm counts those done
         self._waiting = vec[Value]()  # phis in blocks that are not sealed; imm is the variable
         self._phis = vec[Value]()

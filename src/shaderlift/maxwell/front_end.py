@@ -19,18 +19,20 @@ from shaderlift.model import Shader, ShaderError
 def lift(program: Program) -> None:
     fn, shader = program.fn, program.shader
     spans: dict[Block, Span] = {}
+    traces: list[Trace] = []
     start = fn.entry
     if shader.vertex_a is not None:
         if shader.stage != "vertex":
             raise ShaderError(f"a {shader.stage} shader cannot have a VertexA program")
         start = fn.add_block()
-        _add_code(program, shader.vertex_a, spans, fn.entry, start)
+        traces.append(_add_code(program, shader.vertex_a, spans, fn.entry, start))
     # A control shader gets barriers, which no invocation may have left before.
     end = fn.add_block() if shader.stage == "tess_control" else NO_BLOCK
-    _add_code(program, shader, spans, start, end)
+    traces.append(_add_code(program, shader, spans, start, end))
     cfg.normalise(fn)
 
-    machine = Machine(program)
+    machine = Machine(program, sum(trace.count for trace in traces))
+    machine.reads_only_carry = not any(trace.reads_flags for trace in traces)
     for block in fn.order:
         machine.ssa.filling = fn.position(block)
         span = spans.get(block)
@@ -39,11 +41,13 @@ def lift(program: Program) -> None:
     machine.ssa.finish()
 
 
-def _add_code(program: Program, shader: Shader, spans: dict[Block, Span], start: Block, end: Block) -> None:
+def _add_code(program: Program, shader: Shader, spans: dict[Block, Span], start: Block, end: Block) -> Trace:
     code = Code(shader, program.guest)
     if code.header is not None:
         declare(program, code.header)
-    Graph(program.fn, Trace(program, code), spans, start, end)
+    trace = Trace(program, code)
+    Graph(program.fn, trace, spans, start, end)
+    return trace
 
 
 def _lift_block(m: Machine, block: Block, span: Span) -> None:

@@ -48,6 +48,17 @@ _BY_MNEMONIC: Final = _roles()
 _BY_ROW: Final = vec[i64]([_BY_MNEMONIC.get(encoding.mnemonic, PURE) for encoding in ENCODINGS])
 
 
+_FLAG_READERS: Final = frozenset("IADD3 IMNMX ISET ISETP P2R".split())
+_MAY_READ_FLAGS: Final = vec[i64](
+    [int(encoding.mnemonic in _FLAG_READERS or encoding.has(f.CONDITION)) for encoding in ENCODINGS]
+)
+
+
+def may_read_flags(row: i64) -> bool:
+    """Other than the carry, and for anything but the next flags."""
+    return _MAY_READ_FLAGS[row] != 0
+
+
 def role_of(row: i64) -> i64:
     return _BY_ROW[row] & 7
 

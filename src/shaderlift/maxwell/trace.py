@@ -54,10 +54,11 @@ class Trace:
         self.joins = vec[i64]()  # the places that are reached other than by falling into a new step
         self.reconvergence = vec[i64]()  # those that a pop leads to
         self.cases: Final[dict[int, list[tuple[int, int]]]] = {}  # step: its register's values, and places
+        self.reads_flags = False  # other than the carry
         self._program: Final = program
         self._steps = zeros(_COLUMNS * (16 + max(code.size, 0) // 8))
         self._max_steps: Final[i64] = max_inlined(len(code.shader.code))
-        self._numbers: Final = IntMap()
+        self._numbers: Final = IntMap(code.size >> 3)
         self._stacks: Final = [_Entry(-1, 0, 0, 0)]
         self._stack_numbers: dict[tuple[int, int, int], int] = {}
         self._tables: JumpTables | None = None
@@ -102,6 +103,8 @@ class Trace:
                 raise ShaderError("this is not an instruction of SM 5.x", address=address)
             self._numbers.put(place, self.count)
 
+            if roles.may_read_flags(encoding.index) and _reads_flags(encoding, word):
+                self.reads_flags = True
             role = roles.role_of(encoding.index)
             target: i64 = NOWHERE
             falls = True
@@ -204,6 +207,11 @@ def _never_runs(encoding: Encoding, word: i64) -> bool:
     return guard_of(encoding, word) == PT + 8 or (
         encoding.has(f.CONDITION) and not encoding.field(word, f.CONDITION)
     )
+
+
+def _reads_flags(encoding: Encoding, word: i64) -> bool:
+    extends = encoding.field(word, f.X) | encoding.field(word, f.X_MODE) | encoding.field(word, f.USES_CC)
+    return extends != 0 or tests_flags(encoding, word)
 
 
 def _always_runs(encoding: Encoding, word: i64) -> bool:

@@ -34,6 +34,8 @@ class HandleSource(NamedTuple):
 
 def sources_of(fn: Function, handle: Value, block: Block, samples: bool) -> list[HandleSource]:
     """Empty if some value of the handle, as `block` uses it, comes from anywhere else."""
+    if fn.opcode(handle) == op.LOAD_CONSTANT and fn.is_constant(fn.arg(handle, 0)):
+        return [HandleSource(fn.imm(handle), fn.imm(fn.arg(handle, 0)) & ~3)]
     sources: list[HandleSource] = []
     for origin, join in _origins(fn, handle, block, _NO_JOIN, samples):
         if fn.opcode(origin) == op.OR:

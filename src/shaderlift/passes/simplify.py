@@ -22,9 +22,10 @@ def simplify(program: Program) -> None:
 
 
 def _sweep(fn: Function) -> None:
-    ir = Builder(fn)
+    instructions = fn.instructions()
+    ir = Builder(fn, len(instructions))
     phis = vec[Value]()
-    for value in fn.instructions():
+    for value in instructions:
         if fn.opcode(value) == op.PHI:
             if not remove_if_trivial(fn, value):
                 phis = append(phis, value)

@@ -15,6 +15,7 @@ from shaderlift.ir import opcodes as op
 from shaderlift.ir.builder import Builder
 from shaderlift.ir.function import Function
 from shaderlift.ir.handles import NONE, Value
+from shaderlift.ir.int_map import IntMap
 from shaderlift.ir.program import Program, Texture
 from shaderlift.ir.surgery import switch
 from shaderlift.ir.types import U32, VOID
@@ -39,16 +40,40 @@ def trace_handles(program: Program) -> None:
     # Queries come last, so that they can share the resource of an access that knows more about it.
     for queries in (False, True):
         chosen = [access for access in accesses if _is_query(fn.opcode(access)) == queries]
+        if not chosen:
+            continue
+        chosen, twins = _without_twins(fn, chosen)
         traced = [_sources(program, access) for access in chosen]
         ir = Builder(fn)
         for access, sources in zip(chosen, traced, strict=True):
             ir.at(access)
             _bind(program, ir, access, sources)
+        for twin, first in twins:
+            fn.set_arg(twin, 0, NONE)
+            fn.set_imm(twin, fn.imm(first))
         if fn.block_count() != blocks:
             cfg.normalise(fn)
     if len(program.images) > OPENGL_IMAGE_UNITS and program.is_opengl_glsl() and not program.for_console():
         share_image_views(program)
     fn.all_live = False
+
+
+def _without_twins(fn: Function, accesses: list[Value]) -> tuple[list[Value], list[tuple[Value, Value]]]:
+    """Sets apart each sample that is like an earlier one but for its coordinates, with that one."""
+    firsts = IntMap()
+    others: list[Value] = []
+    twins: list[tuple[Value, Value]] = []
+    for access in accesses:
+        handle = fn.arg(access, 0)
+        is_fixed = fn.opcode(handle) == op.LOAD_CONSTANT and fn.is_constant(fn.arg(handle, 0))
+        if is_fixed and fn.opcode(access) == op.SAMPLE:
+            key = handle << 32 | fn.imm(access) << 1 | (1 if fn.arg(access, 3) else 0)
+            if firsts.get(key):
+                twins.append((access, Value(firsts.get(key))))
+                continue
+            firsts.put(key, access)
+        others.append(access)
+    return others, twins
 
 
 def _drop_unread_residency(fn: Function, accesses: vec[Value]) -> None:
@@ -124,16 +149,20 @@ def _elements(program: Program, source: HandleSource) -> list[HandleSource]:
 def _bind(program: Program, ir: Builder, access: Value, sources: list[HandleSource]) -> None:
     fn = program.fn
     only = sources[0]
-    if len(sources) == 1 and (only.length == 1 or _can_index(program, access, only)):
-        index = NONE
-        if only.length > 1:
-            index = ir.shr(only.displacement, ir.u32(only.stride.bit_length() - 1))
-            index = ir.apply(op.UMIN, index, ir.u32(only.length - 1))
-        result = _direct(program, ir, access, only, index)
-        if result != access:
-            fn.replace(access, result)
+    if len(sources) > 1 or (only.length > 1 and not _can_index(program, access, only)):
+        _choose_at_run_time(program, ir, access, sources)
         return
+    index = NONE
+    if only.length > 1:
+        index = ir.shr(only.displacement, ir.u32(only.stride.bit_length() - 1))
+        index = ir.apply(op.UMIN, index, ir.u32(only.length - 1))
+    result = _direct(program, ir, access, only, index)
+    if result != access:
+        fn.replace(access, result)
 
+
+def _choose_at_run_time(program: Program, ir: Builder, access: Value, sources: list[HandleSource]) -> None:
+    fn = program.fn
     if fn.imm(access) & attr.SPARSE:
         raise program.error(access, "a sparse access needs its texture to be known, or the host to index it")
     candidates = [element for source in sources for element in _elements(program, source)]
@@ -250,9 +279,10 @@ def _texture(program: Program, access: Value, source: HandleSource, info: Textur
         source.sampler_offset,
         source.length,
         source.stride,
-        handle_mask=source.handle_mask,
-        sampler_shift=source.sampler_shift,
-        sampler_mask=source.sampler_mask,
+        None,
+        source.handle_mask,
+        source.sampler_shift,
+        source.sampler_mask,
     )
 
 

@@ -30,8 +30,9 @@ class Machine:
     def __init__(self, program: Program) -> None:
         self.program: Final = program
         self.fn: Final = program.fn
-        self.ir: Final = Builder(program.fn)
-        self.ssa: Final = Ssa(program.fn)
+        words: i64 = len(program.shader.code) >> 2
+        self.ir: Final = Builder(program.fn, 32 + words)
+        self.ssa: Final = Ssa(program.fn, 32 + min(words, 16 * len(program.fn.order)))
         self.exact_floats: Final = program.profile.float_mode == "exact"
         rsrc1: i64 = _USUAL_RSRC1
         for name, word in program.shader.registers.items():

@@ -35,15 +35,17 @@ def add(m: Machine, a: Value, b: Value, negate_a: bool = False, negate_b: bool =
     ir = m.ir
     if negate_a:
         a, b, negate_b = b, a, True
-    subtrahend = b
     carry = m.read(CARRY, BOOL) if m.flag(f.X) else ir.boolean(True) if m.flag(f.PLUS_ONE) else NONE
     subtracts = negate_b and not carry
     total = ir.isub(a, b) if subtracts else _sum(ir, a, ir.not_if(negate_b, b), carry)
     if not m.flag(f.CC) and not m.flag(f.SAT):
         return total
 
+    carry = ir.ule(b, a) if subtracts else _carry_out(ir, total, a, carry)
+    if m.reads_only_carry and not m.flag(f.SAT):
+        m.write(CARRY, carry)
+        return total
     b = ir.not_if(negate_b, b)
-    carry = ir.ule(subtrahend, a) if subtracts else _carry_out(ir, total, a, carry)
     overflow = ir.is_negative(ir.and_(ir.xor(a, total), ir.xor(b, total)))
     if m.flag(f.SAT):
         total = ir.select(overflow, ir.xor(ir.sar(a, ir.u32(31)), ir.u32(0x7FFF_FFFF)), total)

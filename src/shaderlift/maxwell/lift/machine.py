@@ -36,11 +36,11 @@ HANDED_OVER: Final = 512  # by slot, what VertexA has stored for VertexB
 
 @final
 class Machine:
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, instructions: i64) -> None:
         self.program: Final = program
         self.fn: Final = program.fn
-        self.ir: Final = Builder(program.fn)
-        self.ssa: Final = Ssa(program.fn)
+        self.ir: Final = Builder(program.fn, 2 * instructions)
+        self.ssa: Final = Ssa(program.fn, 32 + min(instructions, 16 * len(program.fn.order)))
         self.exact_floats: Final = program.profile.float_mode == "exact"
         self.code: Code | None = None
         self.encoding = ENCODINGS[0]
@@ -49,6 +49,7 @@ class Machine:
         self.known_true = NONE  # results matter only where this holds
         self.attribute_addresses: dict[int, int] = {}  # the guest's address for each location in use
         self.in_vertex_a = False
+        self.reads_only_carry = False  # of the condition code, anywhere in the program
         self.handed_over: Final[set[int]] = set()  # the slots that VertexA stores to
         self._compiled_banks: i64 = 0
         for bank in program.shader.constants:
