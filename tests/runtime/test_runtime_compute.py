@@ -154,3 +154,12 @@ def test_unknown_device_lists_the_others(device):
     with pytest.raises(ShaderError, match="no device 'abacus'") as refusal:
         open_device("abacus", target="glsl", dialect=device.dialect)
     assert device.name in str(refusal.value)
+
+
+@pytest.mark.parametrize("base", [BASE, BASE + 4])
+def test_timed_dispatch_runs_once_more_for_each_time(device, base):
+    source = "layout(binding = 0) buffer A { uint a[]; }; void main() { a[1] += a[0]; }"
+    job = job_with(descriptor(base, 8), {"out": {"data": words(5, 1), "address": base}})
+    results, seconds = device.time(job, [glsl("compute", source, storage_buffers=(storage(0, 0),))], 3)
+    assert results["out"] == words(5, 21)
+    assert len(seconds) == 3

@@ -5,13 +5,20 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import fields, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from shaderlift.containers.job import Job
 from shaderlift.model import Profile, ShaderError
 from shaderlift.model.names import Dialect, Target
 from shaderlift.model.profile import LAVAPIPE_BUGS, NVIDIA_BUGS
 from shaderlift.runtime.pipeline import Compiled, compile_pipeline, with_generated_stage
+
+
+class Timed(NamedTuple):
+    """A job's results after its dispatch has run once and then again for each of the `seconds`."""
+
+    results: dict[str, bytes]
+    seconds: list[float]
 
 
 class Device(ABC):

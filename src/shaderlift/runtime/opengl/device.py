@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from shaderlift.containers.job import Dispatch, Job
 from shaderlift.model import ShaderError
 from shaderlift.model.names import Target
-from shaderlift.runtime.device import Device
+from shaderlift.runtime.device import Device, Timed
 from shaderlift.runtime.opengl.api import DriverError, gl
 from shaderlift.runtime.opengl.buffers import GuestBuffers, upload
 from shaderlift.runtime.opengl.context import Context, choose_display
@@ -21,6 +21,7 @@ from shaderlift.runtime.opengl.images import Image
 from shaderlift.runtime.opengl.objects import Objects
 from shaderlift.runtime.opengl.programs import Programs
 from shaderlift.runtime.opengl.textures import Textures
+from shaderlift.runtime.opengl.timing import time_dispatch
 from shaderlift.runtime.pipeline import Compiled
 from shaderlift.runtime.resources import address_table, resolve
 
@@ -95,15 +96,18 @@ class OpenGLDevice(Device):
         return GlslPrograms(objects, sources)
 
     def _execute(self, job: Job, outputs: Sequence[Compiled]) -> dict[str, bytes]:
+        return self.time(job, outputs, 0).results
+
+    def time(self, job: Job, outputs: Sequence[Compiled], repeats: int) -> Timed:
         with self._working(), Objects() as objects:
-            results = self._run(objects, job, outputs)
+            timed = self._run(objects, job, outputs, repeats)
             lost = gl.glGetGraphicsResetStatus() != gl.GL_NO_ERROR
         if lost:
             self._disconnect()
             raise ShaderError(f"{self.name} was reset while it ran the job")
-        return results
+        return timed
 
-    def _run(self, objects: Objects, job: Job, outputs: Sequence[Compiled]) -> dict[str, bytes]:
+    def _run(self, objects: Objects, job: Job, outputs: Sequence[Compiled], repeats: int) -> Timed:
         reflections = [output.reflection for output in outputs]
         resources = resolve(job, reflections)
         memory = GuestBuffers(objects, resources)
@@ -117,8 +121,10 @@ class OpenGLDevice(Device):
             programs.bind_storage(stage, binding, upload(objects, address_table(memory.gpu_addresses())))
 
         targets: dict[str, Image] = {}
+        seconds: list[float] = []
         if isinstance(job.launch, Dispatch):
             gl.glDispatchCompute(*job.launch.grid)
+            seconds = time_dispatch(objects, job.launch, repeats) if repeats else []
         else:
             stages = [(each, shader.runtime) for each, shader in zip(reflections, job.shaders, strict=True)]
             targets = issue_draw(objects, job.launch, programs, stages, memory)
@@ -129,4 +135,4 @@ class OpenGLDevice(Device):
         storage = {name: texture.data for name, texture in job.textures.items() if texture.storage}
         before = {name: buffer.data for name, buffer in job.buffers.items()} | storage
         drawn = {name: image.download() for name, image in targets.items()}
-        return before | memory.results() | textures.results(list(storage)) | drawn
+        return Timed(before | memory.results() | textures.results(list(storage)) | drawn, seconds)

@@ -1,4 +1,4 @@
-"""Buffers that the host maps, and the guest's memory in them."""
+"""Buffers, and the guest's memory in them."""
 
 from __future__ import annotations
 
@@ -9,9 +9,22 @@ from shaderlift.runtime.vulkan.api import Handle, vk
 from shaderlift.runtime.vulkan.context import Submission
 
 _MAPPABLE = vk.VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | vk.VK_MEMORY_PROPERTY_HOST_COHERENT_BIT
+_ON_DEVICE = vk.VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT
 _TRANSFER = vk.VK_BUFFER_USAGE_TRANSFER_SRC_BIT | vk.VK_BUFFER_USAGE_TRANSFER_DST_BIT
 # The package has the device address flags only in its raw layer.
 _ADDRESSABLE = vk.lib.VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT
+
+
+def _create(work: Submission, size: int, usage: int, required: int, preferred: int) -> tuple[Handle, Handle]:
+    """A buffer and its memory."""
+    handle = work.create("Buffer", size=size, usage=usage)
+    addressable = None
+    if usage & _ADDRESSABLE:
+        addressable = vk.VkMemoryAllocateFlagsInfo(flags=vk.lib.VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT)
+    needs = vk.vkGetBufferMemoryRequirements(work.device, handle)
+    memory = work.allocate(needs, required, preferred, addressable)
+    vk.vkBindBufferMemory(work.device, handle, memory, 0)
+    return handle, memory
 
 
 class Buffer:
@@ -22,16 +35,8 @@ class Buffer:
     ) -> None:
         self.start = start
         size = start + len(data)
-        self.handle = work.create("Buffer", size=size, usage=usage)
-        addressable = None
-        if usage & _ADDRESSABLE:
-            addressable = vk.VkMemoryAllocateFlagsInfo(flags=vk.lib.VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT)
-        preferred = vk.VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT
-        if usage == _TRANSFER:
-            preferred = vk.VK_MEMORY_PROPERTY_HOST_CACHED_BIT
-        needs = vk.vkGetBufferMemoryRequirements(work.device, self.handle)
-        memory = work.allocate(needs, _MAPPABLE, preferred, addressable)
-        vk.vkBindBufferMemory(work.device, self.handle, memory, 0)
+        preferred = vk.VK_MEMORY_PROPERTY_HOST_CACHED_BIT if usage == _TRANSFER else _ON_DEVICE
+        self.handle, memory = _create(work, size, usage, _MAPPABLE, preferred)
         self._mapped = vk.vkMapMemory(work.device, memory, 0, size, 0)
         self._mapped[start:] = data
 
@@ -39,11 +44,31 @@ class Buffer:
         return bytes(self._mapped[self.start :])
 
 
+class StagedBuffer(Buffer):
+    """Lies in the device's own memory, which the host may map only in part, and reads slowly."""
+
+    def __init__(self, work: Submission, data: bytes | bytearray, usage: int, start: int) -> None:
+        super().__init__(work, data, _TRANSFER, start)
+        self._work = work
+        self._staging = self.handle
+        self._whole = vk.VkBufferCopy(0, 0, start + len(data))
+        self.handle, _ = _create(work, start + len(data), usage | _TRANSFER, _ON_DEVICE, _ON_DEVICE)
+        self._copy(self._staging, self.handle)
+
+    def download(self) -> None:
+        self._copy(self.handle, self._staging)
+
+    def _copy(self, source: Handle, destination: Handle) -> None:
+        vk.vkCmdCopyBuffer(self._work.commands, source, destination, 1, self._whole)
+        self._work.barrier()
+
+
 class GuestBuffers:
     """A buffer for each region that is used, so that bindings and pointers alias as the guest's do."""
 
-    def __init__(self, work: Submission, resources: Resources) -> None:
+    def __init__(self, work: Submission, resources: Resources, staged: bool) -> None:
         self._work = work
+        self._kind = StagedBuffer if staged else Buffer
         self._resources = resources
         self._buffers: dict[Region, Buffer] = {}
         self._usage = vk.VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | vk.VK_BUFFER_USAGE_VERTEX_BUFFER_BIT
@@ -57,7 +82,7 @@ class GuestBuffers:
         if region not in self._buffers:
             alignment = self._work.context.features.limits.minStorageBufferOffsetAlignment
             start = aligned_start(self._resources, region, alignment)
-            self._buffers[region] = Buffer(self._work, region.data, self._usage, start)
+            self._buffers[region] = self._kind(self._work, region.data, self._usage, start)
         return self._buffers[region]
 
     def named(self, name: str) -> tuple[Handle, int, int]:
@@ -74,6 +99,11 @@ class GuestBuffers:
             # The package's own wrapper drops the result.
             addresses[address] = vk.lib.vkGetBufferDeviceAddress(self._work.device, [info]) + buffer.start
         return addresses
+
+    def download(self) -> None:
+        for buffer in self._buffers.values():
+            if isinstance(buffer, StagedBuffer):
+                buffer.download()
 
     def results(self) -> dict[str, bytes]:
         results: dict[str, bytes] = {}

@@ -9,7 +9,7 @@ from dataclasses import replace
 from shaderlift.containers.job import Dispatch, Job
 from shaderlift.model import ShaderError
 from shaderlift.model.names import Target
-from shaderlift.runtime.device import Device
+from shaderlift.runtime.device import Device, Timed
 from shaderlift.runtime.pipeline import Compiled
 from shaderlift.runtime.resources import resolve
 from shaderlift.runtime.vulkan.api import STAGES, Struct, vk
@@ -22,6 +22,7 @@ from shaderlift.runtime.vulkan.glslang import Glslang
 from shaderlift.runtime.vulkan.graphics import record_draw
 from shaderlift.runtime.vulkan.instance import Instance
 from shaderlift.runtime.vulkan.textures import Textures
+from shaderlift.runtime.vulkan.timing import Stopwatch
 
 
 class VulkanDevice(Device):
@@ -70,12 +71,15 @@ class VulkanDevice(Device):
         return output
 
     def _execute(self, job: Job, outputs: Sequence[Compiled]) -> dict[str, bytes]:
+        return self.time(job, outputs, 0).results
+
+    def time(self, job: Job, outputs: Sequence[Compiled], repeats: int) -> Timed:
         if not self._open:
             raise ShaderError("the device has been closed")
         outputs = list(map(self._as_spirv, outputs))
         try:
             with closing(Submission(self._connect())) as work:
-                return _run(work, job, outputs)
+                return _run(work, job, outputs, repeats)
         except (vk.VkError, vk.VkException) as error:
             # The device may be lost, so the next job gets a new one.
             self._disconnect()
@@ -85,29 +89,33 @@ class VulkanDevice(Device):
             self._instance.check()
 
 
-def _run(work: Submission, job: Job, outputs: Sequence[Compiled]) -> dict[str, bytes]:
+def _run(work: Submission, job: Job, outputs: Sequence[Compiled], repeats: int) -> Timed:
     reflections = [output.reflection for output in outputs]
     resources = resolve(job, reflections)
-    memory, textures = GuestBuffers(work, resources), Textures(work)
+    memory, textures = GuestBuffers(work, resources, staged=repeats > 0), Textures(work)
     bindings = list(bindings_of(work, resources, memory, textures))
     stages = [_stage(work, output) for output in outputs]
 
     downloads: dict[str, Buffer] = {}
+    stopwatch = None
     if isinstance(job.launch, Dispatch):
         layout = bind(work, vk.VK_PIPELINE_BIND_POINT_COMPUTE, bindings)
         shared_bytes = reflections[0].shared_bytes
         if shared_bytes is None:
             shared_bytes = job.shaders[0].shared_bytes or 0
         record_dispatch(work, job.launch, stages[0], layout, reflections[0], shared_bytes)
+        stopwatch = Stopwatch(work, job.launch, repeats) if repeats else None
     else:
         layout = bind(work, vk.VK_PIPELINE_BIND_POINT_GRAPHICS, bindings)
         downloads = record_draw(work, job.launch, stages, reflections, layout, memory)
     storage = {name: texture.data for name, texture in job.textures.items() if texture.storage}
     downloads |= {name: buffer for name in storage if (buffer := textures.download(name))}
+    memory.download()
     work.submit()
 
     before = {name: buffer.data for name, buffer in job.buffers.items()} | storage
-    return before | memory.results() | {name: buffer.read() for name, buffer in downloads.items()}
+    results = before | memory.results() | {name: buffer.read() for name, buffer in downloads.items()}
+    return Timed(results, stopwatch.seconds() if stopwatch else [])
 
 
 def _stage(work: Submission, output: Compiled) -> Struct:
