@@ -187,9 +187,18 @@ def test_a_program_loads_and_names_only_the_options_that_it_needs(load, stage, t
     assert all(getattr(NVIDIA, feature) for feature in reflection.features)
 
 
+def test_two_blend_sources_load(load):
+    code, _ = load("fragment", "set_output %f; set_output[variable=location1] %f", dual_source=True)
+    assert options_of(code) == {"ARB_draw_buffers", "ARB_blend_func_extended"}
+
+
 def test_the_cases_reach_every_option():
     reached = {option for _, _, needed in CASES for option in needed.split()}
-    assert set(options.NAMES) - reached == {"ARB_draw_buffers", "NV_early_fragment_tests"}
+    assert set(options.NAMES) - reached == {
+        "ARB_draw_buffers",
+        "NV_early_fragment_tests",
+        "ARB_blend_func_extended",
+    }
 
 
 def test_every_opcode_that_spirv_takes_is_taken():

@@ -34,6 +34,13 @@ def listing(folder):
     return sorted(path.relative_to(folder).as_posix() for path in Path(folder).rglob("*") if path.is_file())
 
 
+def test_compile_writes_a_generated_stage_too():
+    save("scene.json", draw_job(draw={"topology": "rectangles"}))
+    assert shaderlift("compile", "scene.json", "-o", "out").exit_code == 0
+    assert Path("out/scene.generated.geom.spv").read_bytes().startswith(SPIRV_MAGIC)
+    assert json.loads(Path("out/scene.main.vert.json").read_text())["needs_geometry"]
+
+
 def test_compile_takes_files_folders_and_jobs_past_a_bad_input():
     save("in/deep/two.cubin", cubin({"a": [], "../b": []}))
     save("in/bad.bin", UNKNOWN_INSTRUCTION)

@@ -9,12 +9,16 @@ from guest import FINISH, compute_job, rows
 import shaderlift
 from shaderlift import Profile
 from shaderlift.ir.text_parser import parse_program
+from shaderlift.runtime.interpreter import Interpreter
 
 STRICT = Profile(barriers_skip_exited=False)
 THREADS = 48
 
 
 def run(device, job):
+    if isinstance(device, Interpreter):
+        # It reports any thread that misses a barrier, so it proves that the pass has left none.
+        device = Interpreter("fit_barriers")
     return rows(device.run(job, replace(device.profile, barriers_skip_exited=False))["out"])
 
 

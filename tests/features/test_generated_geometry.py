@@ -15,6 +15,7 @@ from graphics.draws import (
     near,
     passthrough,
     pixels,
+    program,
     reds,
     show,
     vertex,
@@ -85,6 +86,20 @@ def test_the_generated_stage_changes_nothing_else(device, topology, positions, s
     assert any(pixel != CLEAR for pixel in rows(expected["colour"], "f")[64:])
     assert found["colour"] == expected["colour"]
     assert rows(found["depth"], "f") == [near(row) for row in rows(expected["depth"], "f")]
+
+
+def test_an_evaluation_shader_chooses_the_layer(drawing):
+    levels = f"{load(1.0, 1.0, 1.0, 1.0)}AST.P.128 a[0x0], R0; AST.P.64 a[0x10], R0"
+    evaluation = f"""
+        S2R R8, SR_LANEID; ALD.O.64 R0, a[0x2f0], R8
+        {load(4.0, -1.0, 1, first=5)}
+        FFMA R0, R0, R5, R6; FFMA R1, R1, R5, R6; AST.64 a[0x70], R0; AST a[0x64], R7
+    """
+    shaders = program("tess_control", levels, fields=[(56, 8), (88, 3)]), program("tess_eval", evaluation)
+    state = {"topology": "patches", "patch_vertices": 3, "tessellation": {"domain": "triangles"}, "layers": 2}
+    assert (
+        reds(drawing, draw(vertex(), *shaders, WHITE, **state), without_layers(drawing)) == [-1] * 4 + [1] * 4
+    )
 
 
 def test_the_generated_stage_captures(drawing):
