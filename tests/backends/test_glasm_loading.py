@@ -1,5 +1,6 @@
 """Programs that must load: in the checker, and on NVIDIA's driver where there is one."""
 
+import json
 import re
 from dataclasses import replace
 
@@ -15,6 +16,7 @@ from shaderlift.backends.reflect import reflect
 from shaderlift.backends.spirv.backend import emit_spirv
 from shaderlift.ir import attributes as attr
 from shaderlift.ir import opcodes as op
+from shaderlift.ir.program import Texture
 from shaderlift.ir.text_parser import parse_program
 from shaderlift.model import Capture, Tessellation
 from shaderlift.passes.collect_usage import collect_usage
@@ -76,12 +78,12 @@ def load(driver):
 
 
 def texture(shape, *, shadow=False, multisample=False, kind="float"):
-    flags = f"{shadow}, {multisample}".lower()
-    return f'.textures [[0, 0, {attr.SHAPE_NAMES.index(shape)}, "{kind}", {flags}]];'
+    row = Texture(0, 0, attr.SHAPE_NAMES.index(shape), kind, shadow, multisample)
+    return f".textures {json.dumps([row])};"
 
 
 def image(shape, format, kind="uint"):
-    return f'.images [[0, 0, {attr.SHAPE_NAMES.index(shape)}, "{kind}", false, false, "{format}"]];'
+    return f".images {json.dumps([Texture(0, 0, attr.SHAPE_NAMES.index(shape), kind, format=format)])};"
 
 
 def atomic(operation, type="u32"):
