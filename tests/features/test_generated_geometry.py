@@ -216,6 +216,12 @@ BARYCENTRICS = {
         {},
         lambda i, j: [x_at(i / 2, j)] * 4,
     ),
+    "chosen_by_a_branch": (
+        "s_cmp_eq_u32 s0, 0\ns_cbranch_scc1 linear\nv_mov_b32 v5, v0\nlinear:\n",
+        "v5, v5, v5, v5",
+        {},
+        lambda i, j: [i] * 4,
+    ),
     "swapped_weights": (x_with("v6", "v5", "v8"), "v8, v8, v8, v8", {}, lambda i, j: [x_at(j, i)] * 4),
     "two_modes": (
         x_with("v0", "v1", "v8") + x_with("v5", "v6", "v9") + "v_interp_p1_f32 v10, v5, attr0.y\n",
@@ -228,9 +234,9 @@ BARYCENTRICS = {
 
 @pytest.mark.parametrize(("body", "shown", "registers", "expected"), BARYCENTRICS.values(), ids=BARYCENTRICS)
 def test_barycentrics(drawing, body, shown, registers, expected):
-    registers = {"SPI_PS_INPUT_ADDR": 0x2A} | registers
+    registers = {"SPI_PS_INPUT_ADDR": 0x2A, "SPI_SHADER_PGM_RSRC2_PS": 1 << 1} | registers
     # The triangle lies within the viewport, since llvmpipe's clipper can turn linear varyings into NaN.
-    state = {"positions": TILTED, "values": VALUES, "viewports": [[0, 0, 4, 4]]}
+    state = {"positions": TILTED, "values": VALUES, "viewports": [[0, 0, 4, 4]], "user_data": [0]}
     job = gcn_draw(f"{body}exp mrt0 {shown} done vm", registers=registers, **state)
     assert pixels(drawing, job) == [near(expected(i, j)) for i, j in LINEAR]
     assert len(as_glasm(job)) == 3

@@ -58,9 +58,22 @@ def _weight_in(fn: Function, value: Value) -> Value:
     return value if fn.opcode(value) == op.WEIGHT else NONE
 
 
+def _alternatives(fn: Function, phi: Value) -> list[Value]:
+    """The weights that a phi chooses among, if it can be nothing else."""
+    if not any(_weight_in(fn, fn.arg(phi, index)) for index in range(fn.arg_count(phi))):
+        return []
+    found = _leaves(fn, phi)
+    return found if all(fn.opcode(value) == op.WEIGHT for value in found) else []
+
+
 def _show_weights(fn: Function) -> set[Value]:
     """Gives the real ones to all but interpolation. Returns those that something is computed from."""
     computed_with: set[Value] = set()
+    for block in fn.order:
+        phi = fn.first_phi(block)
+        while phi:
+            computed_with.update(_alternatives(fn, phi))
+            phi = fn.next(phi)
     ir: Builder | None = None
     for user in fn.instructions():
         opcode = fn.opcode(user)
@@ -82,12 +95,16 @@ def _show_weights(fn: Function) -> set[Value]:
 
 def _sources(fn: Function, value: Value, opcode: i64) -> list[Value]:
     """The instructions of one kind that reach a value through phis and selections."""
+    return [leaf for leaf in _leaves(fn, value) if fn.opcode(leaf) == opcode]
+
+
+def _leaves(fn: Function, value: Value) -> list[Value]:
     pending, seen, found = [value], {value}, list[Value]()
     while pending:
         value = pending.pop()
-        if fn.opcode(value) == opcode:
+        if fn.opcode(value) not in (op.PHI, op.SELECT, op.BITCAST):
             found.append(value)
-        elif fn.opcode(value) in (op.PHI, op.SELECT, op.BITCAST):
+        else:
             for index in range(1 if fn.opcode(value) == op.SELECT else 0, fn.arg_count(value)):
                 if fn.arg(value, index) not in seen:
                     seen.add(fn.arg(value, index))
