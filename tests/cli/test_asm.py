@@ -71,6 +71,7 @@ def test_branches_follow_their_targets(device, colons, added):
         ("maxwell", "// shaderlift-asm 1 gcn", "second program"),
         ("gcn", "s_branch nowhere", "no label nowhere"),
         ("gcn", "a: a: s_endpgm", "defined twice"),
+        ("gcn", "s_movk_i32 s0, ten", "`ten` is not an integer"),
         ("gcn", "v_frob v0", "no instruction v_frob"),
     ],
 )

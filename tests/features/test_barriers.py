@@ -9,6 +9,7 @@ from guest import FINISH, compute_job, rows
 import shaderlift
 from shaderlift import Profile
 from shaderlift.ir.text_parser import parse_program
+from shaderlift.passes.order import PASSES
 from shaderlift.runtime.interpreter import Interpreter
 
 STRICT = Profile(barriers_skip_exited=False)
@@ -23,7 +24,7 @@ def run(device, job):
 
 
 def as_ir(job, profile=STRICT, **options):
-    output = shaderlift.compile(job.shaders[0], "ir", profile=profile, **options)
+    output = shaderlift.compile(job.shaders[0], "ir", profile=profile, passes=PASSES, **options)
     parse_program(output.code)
     return output
 

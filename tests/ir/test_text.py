@@ -63,6 +63,7 @@ def test_every_declaration_reads_back():
         "spilled_bytes": 64,
         "local_bytes": 16,
         "input_primitive": "lines",
+        "infers_primitive": True,
         "output_primitive": "points",
         "output_vertices": 3,
         "invocations": 2,
@@ -85,6 +86,23 @@ def test_every_declaration_reads_back():
     read = parse_program(print_program(program))
     assert (read.shader.arch, read.stage) == ("gcn", "geometry")
     assert all(repr(getattr(read, name)) == repr(getattr(program, name)) for name in DECLARATIONS)
+
+
+def test_no_declaration_is_left_out():
+    program = Program.empty("gcn", "geometry")
+    attributes = {name for name in dir(program) if name[0] != "_" and not callable(getattr(program, name))}
+    given = {
+        "shader",
+        "stage",
+        "guest",
+        "runtime",
+        "target",
+        "dialect",
+        "loop_limit",
+        "debug_info",
+        "profile",
+    }
+    assert attributes - given - {"fn", "usage", "copy"} == set(DECLARATIONS)
 
 
 def test_a_compiled_shader_reads_back():

@@ -7,6 +7,7 @@ from guest import compute_job
 
 import shaderlift
 from shaderlift import Profile
+from shaderlift.passes.order import PASSES
 from shaderlift.runtime import open_device
 
 # R4 is the address of the thread's own word, and R5 an unknown number that all threads share.
@@ -48,7 +49,9 @@ def job_of(body):
 
 @pytest.mark.parametrize("body", INDEPENDENT.values(), ids=INDEPENDENT)
 def test_independent_lanes_pay_nothing(body):
-    output = shaderlift.compile(job_of(body).shaders[0], "ir", profile=Profile(subgroup_size=4))
+    output = shaderlift.compile(
+        job_of(body).shaders[0], "ir", passes=PASSES, profile=Profile(subgroup_size=4)
+    )
     assert (output.reflection.group_size, output.reflection.subgroup_size) == ((64, 1, 1), None)
     assert "fence" not in output.code
 
@@ -66,7 +69,7 @@ def test_lanes_in_step_stay_so(device, body):
 
 def test_a_wide_host_gets_a_fence_where_both_lanes_pass():
     body = "ISETP.EQ.AND P0, PT, R63, RZ, PT; @P0 STS [RZ], R0; NOP; @!P0 LDS R1, [RZ]"
-    code = shaderlift.compile(job_of(body).shaders[0], "ir").code
+    code = shaderlift.compile(job_of(body).shaders[0], "ir", passes=PASSES).code
     assert code.index("END_IF") < code.rindex("\n  fence[scope=wave]") < code.rindex("\nEND_IF")
 
 

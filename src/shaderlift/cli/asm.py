@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +11,7 @@ import typer
 
 import shaderlift
 from shaderlift.assembly import programs_of, split_programs
+from shaderlift.cli.options import AssumeOption, StageOption, assumed
 from shaderlift.cli.output_folder import write_together
 from shaderlift.cli.report import Report, plain
 from shaderlift.containers.files import reading
@@ -28,15 +30,17 @@ def asm_command(
             "--into", metavar="ORIGINAL", help="Write a copy of this file, with the new code in it."
         ),
     ] = None,
+    stage: StageOption = None,
+    assume: AssumeOption = None,
 ) -> None:
     """Assemble a listing."""
-    report = Report()
+    report, given = Report(), assumed(assume, stage)
     with report.attempt(listing):
         with reading(listing) as (data, _):
             text = data.decode(json.detect_encoding(data), errors="replace")
             programs = [shaderlift.assemble(each, arch) for each in split_programs(text)]
         if into is not None:
-            outputs = {out: _patched(into, programs)}
+            outputs = {out: _patched(into, given, programs)}
         elif len(programs) == 1:
             outputs = {out: programs[0]}
         else:
@@ -49,9 +53,11 @@ def asm_command(
     report.finish()
 
 
-def _patched(original: Path, programs: list[bytes]) -> bytes:
+def _patched(original: Path, given: Mapping[str, str] | None, programs: list[bytes]) -> bytes:
     """Each program takes the place of the one that `disasm` lists in its position. Nothing else moves."""
-    shaders = [program for shader in shaderlift.load(original) for program in programs_of(shader)]
+    shaders = [
+        program for shader in shaderlift.load(original, assume=given) for program in programs_of(shader)
+    ]
     with reading(original) as (data, _):
         if len(shaders) != len(programs):
             raise ShaderError(f"this file has {len(shaders)} programs, and the listing {len(programs)}")

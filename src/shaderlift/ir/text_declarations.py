@@ -40,6 +40,7 @@ DECLARATIONS: dict[str, Reader] = {
     "spilled_bytes": reader_of(int),
     "local_bytes": reader_of(int),
     "input_primitive": reader_of(Primitive),
+    "infers_primitive": reader_of(bool),
     "output_primitive": reader_of(Literal["points", "line_strip", "triangle_strip"] | None),
     "output_vertices": reader_of(int | None),
     "invocations": reader_of(int),

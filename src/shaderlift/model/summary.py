@@ -7,7 +7,7 @@ from shaderlift.model.shader import Shader
 
 
 def shader_rows(shader: Shader) -> Iterator[tuple[str, str]]:
-    yield "code", f"{len(shader.code)} bytes"
+    yield "code", "IR text" if shader.ir else f"{len(shader.code)} bytes"
     if shader.stage == "compute":
         group, shared = shader.group_size, shader.shared_bytes
         yield "group size", " x ".join(map(str, group)) if group else "specialisation constants 0, 1 and 2"

@@ -53,9 +53,9 @@ def _assemble_line(number: int, text: str, address: int, labels: Mapping[str, in
 def assemble_statement(text: str, address: int, labels: Mapping[str, int] | None) -> bytes:
     """With no `labels`, only the size is right."""
     try:
-        name, *tokens = _TOKEN.findall(text)
-        if name in _DIRECTIVES:
-            return b"".join(int(token, 0).to_bytes(_DIRECTIVES[name], "little") for token in tokens)
+        name, *tokens = _TOKEN.findall(text) or [text]
+        if size := _DIRECTIVES.get(name):
+            return b"".join(_integer(token, 8 * size).to_bytes(size, "little") for token in tokens)
         return _instruction(name, tokens, address, labels)
     except (ValueError, OverflowError) as error:
         raise ShaderError(str(error), address=address, instruction=text) from None
@@ -109,7 +109,7 @@ def _take_modifiers(tokens: list[str], allowed: list[str]) -> dict[str, int]:
         if match[0] in by_text:
             fields["omod"] = by_text[match[0]]
         elif match[1] in allowed:
-            fields[match[1]] = int(match[2] or "1", 0)
+            fields[match[1]] = _number(match[2] or "1")
         else:
             break
         tokens.pop()
@@ -185,10 +185,10 @@ def _parse_operand(row: Row, operand: Operand, token: str, fields: dict[str, int
 def _parse_constant(operand: Operand, token: str, fields: dict[str, int]) -> None:
     forced = token.startswith("lit(") or operand.place == "literal"
     token = token.removeprefix("lit(").removesuffix(")")
-    if not re.fullmatch(r"-?\d[\w.+-]*", token):
+    if not re.fullmatch(r"-?(\d\w*|\d+\.\d*(e[-+]?\d+)?)", token):
         raise ValueError(f"{token} is no operand")
     if not forced:
-        spelling = str(float(token) if "." in token else int(token, 0))
+        spelling = str(float(token) if "." in token else _number(token))
         for number, value in syntax.INLINE_NUMBERS.items():
             if str(value) == spelling:
                 fields[operand.field] = number
@@ -211,8 +211,15 @@ def _literal(field: str, value: int, fields: Mapping[str, int]) -> dict[str, int
     return {field: LITERAL, "literal": value}
 
 
+def _number(token: str) -> int:
+    try:
+        return int(token, 0)
+    except ValueError:
+        raise ValueError(f"`{token}` is not an integer") from None
+
+
 def _integer(token: str, bits: int) -> int:
-    value = int(token, 0)
+    value = _number(token)
     if not -(1 << bits - 1) <= value < 1 << bits:
         raise ValueError(f"{token} does not fit in {bits} bits")
     return value % (1 << bits)
