@@ -36,6 +36,8 @@ def _buffer(m: Machine) -> Buffer | None:
 
 def _places(m: Machine, low: Column, high: Column | None, size: int) -> Column:
     space = m.instruction.imm & attr.SPACE
+    if m.instruction.imm & attr.INDEXED:
+        return in_area(m, space, np.minimum(low, ~np.uint32(0) // size) * np.uint32(size), size)
     if (buffer := _buffer(m)) and buffer.bank == SPILLED:
         starts = (m.groups[m.threads] + m.first_group) * m.program.spilled_bytes
         return in_area(m, attr.SHARED, low - starts.astype(np.uint32), size)

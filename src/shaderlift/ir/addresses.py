@@ -16,6 +16,13 @@ def advanced(ir: Builder, low: Value, high: Value, offset: Value) -> tuple[Value
     return total, ir.iadd(high, ir.one_if(ir.ult(total, low)))
 
 
+def constant_term(fn: Function, address: Value) -> tuple[Value, i64]:
+    """A word as a base and the constant, perhaps 0, that is added to it."""
+    if fn.opcode(address) == op.IADD and fn.is_constant(fn.arg(address, 1)):
+        return fn.arg(address, 0), fn.imm(fn.arg(address, 1))
+    return address, 0
+
+
 def place_of(fn: Function, word: Value) -> i64:
     """`bank << 32 | offset` for a constant at a fixed offset; otherwise -1."""
     if fn.opcode(word) != op.LOAD_CONSTANT or not fn.is_constant(fn.arg(word, 0)):

@@ -29,6 +29,7 @@ TALLY: Final = 6  # words of group memory that are not the guest's: a count, a l
 TALLY_BYTES: Final = 16
 SIZE_SHIFT: Final = 3
 COHERENT: Final = 1 << 6  # must see, or be seen by, other groups
+INDEXED: Final = 1 << 7  # the address counts accesses of this size, not bytes
 
 # Atomics, on memory and on images.
 OPERATION: Final = 31 << 8
@@ -185,6 +186,7 @@ OF_MEMORY: Final = (
     _spelled("size", SIZE_SHIFT, 3, "1 2 4 8 16"),
     Attribute("coherent", 6, 1),
     _OPERATION,
+    Attribute("indexed", 7, 1),
     _RESOURCE,
 )
 OF_TEXTURES: Final = (_SHAPE, Attribute("channel", 3, 2), Attribute("bias", 5, 1), _SPARSE, _RESOURCE)
@@ -197,7 +199,7 @@ OF_IMAGES: Final = (
     _RESOURCE,
 )
 OF_DESCRIBED_BUFFERS: Final = (
-    *OF_MEMORY[1:-1],
+    *OF_MEMORY[1:-2],
     Attribute("formatted", 7, 1),
     Attribute("own_format", 15, 1),
     Attribute("data_format", DATA_FORMAT_SHIFT, 4),

@@ -25,6 +25,6 @@ class Usage:
         self.written_images: set[int] = set()
         self.spaces: i64 = 0  # a bit for each address space
         self.indexes_locals: i64 = 0  # the effects of the accesses to local memory at computed addresses
-        self.coherent = False  # invocations may talk to each other through buffers or images
+        self.coherent = False  # invocations may talk to each other through buffers
         self.streams = False  # a geometry shader emits to another stream than 0
         self.features: set[str] = set()  # fields of Profile; the back end adds them as it emits

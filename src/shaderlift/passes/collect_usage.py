@@ -6,6 +6,7 @@ from shaderlift.ir import attributes as attr
 from shaderlift.ir import opcodes as op
 from shaderlift.ir import types
 from shaderlift.ir import variables as v
+from shaderlift.ir.function import Function
 from shaderlift.ir.handles import Value
 from shaderlift.ir.known_bits import possible_bits
 from shaderlift.ir.program import BANK_BYTES, Program
@@ -17,6 +18,7 @@ def collect_usage(program: Program) -> None:
     fn = program.fn
     usage = program.usage = Usage()
     noted = op.CONSTANTS | op.INTERFACE | op.MEMORY | op.STORAGE_IMAGE
+    meets = False  # invocations wait for each other, or take turns at an atomic
     for value in fn.instructions():
         opcode, imm = fn.opcode(value), fn.imm(value)
         if fn.type(value) == types.F64:
@@ -35,22 +37,52 @@ def collect_usage(program: Program) -> None:
             _note_variable(usage, imm, opcode == op.SET_OUTPUT or opcode == op.OUTPUT)
         elif flags & op.MEMORY:
             _note_memory(usage, opcode, imm)
+            meets = meets or (opcode == op.ATOMIC and imm & attr.SPACE <= attr.BUFFER)
             if imm & attr.SPACE == attr.LOCAL and not fn.is_constant(fn.arg(value, 0)):
                 usage.indexes_locals |= flags & (op.READS | op.WRITES)
         elif flags & (op.STORAGE_IMAGE | op.SAMPLED):
             _note_image(program, value)
+        elif opcode == op.FENCE and (imm != attr.WAVE_SCOPE or program.stage != "compute"):
+            usage.coherent = True
         elif opcode == op.FENCE or opcode == op.BARRIER:
-            usage.coherent = usage.coherent or opcode == op.FENCE or program.stage == "compute"
+            meets = meets or program.stage == "compute"
         elif opcode == op.CLOCK:
             _require(program, value, program.profile.shader_clock, "clock")
         elif opcode == op.UNKNOWN:
             raise program.error(value, "the shader uses a result of this instruction that is not known")
+    usage.coherent = usage.coherent or (meets and _goes_on_after_writing(fn))
     if program.subgroup_size is not None and program.can_choose_subgroup_size():
         usage.features.add("subgroup_sizes")
     if program.stage == "tess_control" or program.stage == "tess_eval":
         _check_locations(program)
     for variable in program.passthrough or ():
         usage.inputs[variable] |= program.components_handed_on(variable)
+
+
+def _goes_on_after_writing(fn: Function) -> bool:
+    """Whether a barrier or a load from a buffer can follow a write to one. If not, writes tell no one anything."""
+    end: i64 = len(fn.order)
+    first_write = end
+    last_look: i64 = -1
+    for value in fn.find(op.MEMORY | op.WRITES):
+        opcode, position = fn.opcode(value), fn.position(fn.block_of(value))
+        in_buffer = op.flags_of(opcode) & op.MEMORY != 0 and fn.imm(value) & attr.SPACE <= attr.BUFFER
+        if opcode == op.BARRIER or opcode == op.FENCE or (in_buffer and opcode == op.LOAD):
+            if first_write < end:
+                return True
+            last_look = position
+        elif in_buffer:
+            first_write = min(first_write, position)
+    # Only a loop leads back to the looks.
+    reached = first_write
+    for position in range(end - 1, -1, -1):
+        block = fn.order[position]
+        for target in (fn.taken(block), fn.not_taken(block)):
+            if target and fn.position(target) <= position and position >= reached:
+                if fn.position(target) <= last_look:
+                    return True
+                reached = min(reached, fn.position(target))
+    return False
 
 
 def _check_locations(program: Program) -> None:
@@ -82,7 +114,7 @@ def _note_memory(usage: Usage, opcode: i64, imm: i64) -> None:
         usage.written_buffers.add(attr.resource_of(imm))
     if space == attr.DEVICE and opcode != op.LOAD:
         usage.writes_anywhere = True
-    if imm & attr.COHERENT or (opcode == op.ATOMIC and space <= attr.BUFFER):
+    if imm & attr.COHERENT:
         usage.coherent = True
 
 

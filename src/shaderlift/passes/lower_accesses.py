@@ -1,6 +1,7 @@
 """Fits the sizes of loads and stores to the host's memory.
 
-Shared and local memory are arrays of words, and so are buffers on a host without narrow storage.
+Local memory is an array of words, and so are buffers on a host without narrow storage. Shared memory takes
+wider accesses in GLASM. In SPIR-V it is an array of one type, which is wider if all accesses are.
 """
 
 from librt.vecs import vec
@@ -9,6 +10,7 @@ from mypy_extensions import i64
 from shaderlift.ir import attributes as attr
 from shaderlift.ir import cfg, types
 from shaderlift.ir import opcodes as op
+from shaderlift.ir.addresses import constant_term
 from shaderlift.ir.builder import Builder
 from shaderlift.ir.handles import NONE, Value
 from shaderlift.ir.known_bits import possible_bits
@@ -21,20 +23,31 @@ def lower_accesses(program: Program) -> None:
     fn = program.fn
     ir: Builder | None = None
     blocks = fn.block_count()
-    for access in fn.find(op.MEMORY):
+    accesses = fn.find(op.MEMORY)
+    last_wide: i64 = attr.SHARED if _keeps_shared_wide(program, accesses) else attr.BUFFER
+    for access in accesses:
         space, size = fn.imm(access) & attr.SPACE, 1 << attr.size_log2(fn.imm(access))
         _check_declared(program, access, space)
-        if size == 4 or fn.opcode(access) == op.ATOMIC:
+        if size == 4 or fn.opcode(access) == op.ATOMIC or (size > 4 and space <= last_wide):
             continue
-        if space < attr.SHARED and (
-            size > 4 or (program.profile.narrow_storage and program.target == "spirv")
-        ):
+        if space < attr.SHARED and program.profile.narrow_storage and program.target == "spirv":
             continue
         ir = ir or Builder(fn)
         ir.at(access)
         fn.settle(access, _in_words(ir, access, size) if size > 4 else _in_a_word(ir, access, size))
     if fn.block_count() != blocks:
         cfg.normalise(fn)
+
+
+def _keeps_shared_wide(program: Program, accesses: vec[Value]) -> bool:
+    if program.target != "spirv" or not program.shared_bytes:
+        return program.target == "glasm"
+    fn = program.fn
+    sizes: i64 = 0
+    for access in accesses:
+        if fn.imm(access) & attr.SPACE == attr.SHARED:
+            sizes |= i64(4) if fn.opcode(access) == op.ATOMIC else 1 << attr.size_log2(fn.imm(access))
+    return sizes in (8, 16) and program.shared_bytes % sizes == 0
 
 
 def _check_declared(program: Program, access: Value, space: i64) -> None:
@@ -49,7 +62,11 @@ def _word_access(imm: i64) -> i64:
 
 
 def aligned(ir: Builder, address: Value, size: i64) -> Value:
-    return ir.mask(address, -size) if possible_bits(ir.fn, address) & (size - 1) else address
+    """Rounds down under a constant offset, so that neighbouring accesses share their base."""
+    if not possible_bits(ir.fn, address) & (size - 1):
+        return address
+    base, offset = constant_term(ir.fn, address)
+    return ir.mask(address, -size) if offset & (size - 1) else ir.iadd(ir.mask(base, -size), ir.u32(offset))
 
 
 def _in_words(ir: Builder, access: Value, size: i64) -> Value:

@@ -36,6 +36,7 @@ from shaderlift.passes.resolve_weights import resolve_weights
 from shaderlift.passes.settle_coverage import settle_coverage
 from shaderlift.passes.shuffle_quads import shuffle_quads
 from shaderlift.passes.simplify import simplify
+from shaderlift.passes.split_offsets import split_offsets
 from shaderlift.passes.structure.structure import structure
 from shaderlift.passes.trace_handles import trace_handles
 from shaderlift.passes.trace_pointers import trace_pointers
@@ -97,6 +98,7 @@ PASSES: Final[tuple[Pass, ...]] = (
     shuffle_quads,
     fit_wave,
     fit_shared,
+    split_offsets,
     soften_doubles,
     lower_floats,
     lower_int64,

@@ -14,6 +14,7 @@ from mypy_extensions import i64
 
 from shaderlift.ir import attributes as attr
 from shaderlift.ir import opcodes as op
+from shaderlift.ir.addresses import constant_term, place_of
 from shaderlift.ir.builder import Builder
 from shaderlift.ir.function import Function, zeros
 from shaderlift.ir.handles import NONE, Value
@@ -61,10 +62,23 @@ def _use_buffer(program: Program, ir: Builder, access: Value, bank: i64, offset:
         start = ir.build(
             op.LOAD_CONSTANT, U32, PARAMETER_BANK, ir.u32(program.parameter_offset("buffer_start", index))
         )
-    fn.set_arg(access, 0, ir.isub(fn.arg(access, 0), start))
+    low, added = constant_term(fn, fn.arg(access, 0))
+    fn.set_arg(access, 0, ir.iadd(_less_start(ir, low, bank << 32 | offset, start), ir.u32(added)))
     fn.set_arg(access, 1, NONE)
     fn.set_imm(access, fn.imm(access) & ~attr.SPACE | attr.BUFFER | index << attr.RESOURCE_SHIFT)
     fn.all_live = False
+
+
+def _less_start(ir: Builder, low: Value, place: i64, start: Value) -> Value:
+    """The start is taken from the pointer's own term, if that is in sight: once for all its accesses."""
+    fn = ir.fn
+    if fn.opcode(low) == op.IADD:
+        a, b = fn.arg(low, 0), fn.arg(low, 1)
+        if place_of(fn, a) == place:
+            a, b = b, a
+        if place_of(fn, b) == place:
+            return a if place_of(fn, start) == place else ir.iadd(a, ir.isub(b, start))
+    return ir.isub(low, start)
 
 
 @final

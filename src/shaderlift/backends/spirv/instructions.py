@@ -105,7 +105,9 @@ def _emit_effect(e: Emitter, value: Value) -> None:
 
 
 def _all_memory(e: Emitter) -> i64:
-    semantics: i64 = spv.MemorySemanticsAcquireReleaseMask | spv.MemorySemanticsUniformMemoryMask
+    semantics: i64 = spv.MemorySemanticsAcquireReleaseMask
+    if e.program.usage.coherent:
+        semantics |= spv.MemorySemanticsUniformMemoryMask
     if e.program.stage == "compute":
         semantics |= spv.MemorySemanticsWorkgroupMemoryMask
     return e.u32(semantics | spv.MemorySemanticsImageMemoryMask if e.program.images else semantics)

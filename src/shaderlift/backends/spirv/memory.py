@@ -105,7 +105,8 @@ def _buffer(e: Emitter, index: i64, element: i64, size_log2: i64) -> i64:
     return variable
 
 
-def _words(e: Emitter, space: i64, storage_class: i64) -> i64:
+def _array(e: Emitter, space: i64, storage_class: i64, element: i64, size_log2: i64) -> i64:
+    """All accesses to a space have the same element, and one of unknown size is made of words."""
     variable = e.declared.get(SPACE_KEYS | space)
     if not variable:
         program = e.program
@@ -119,9 +120,9 @@ def _words(e: Emitter, space: i64, storage_class: i64) -> i64:
         length = (
             e.module.spec_constant(e.type(U32), program.static_shared_words(), SHARED_WORDS_ID)
             if size is None
-            else e.u32((size + 3) // 4)
+            else e.u32((size + 3) >> size_log2)
         )
-        array = e.module.type_array(e.type(U32), length)
+        array = e.module.type_array(element, length)
         is_cleared = space == attr.LOCAL and program.initialises_locals()
         variable = e.variable(array, storage_class, e.module.constant_null(array) if is_cleared else 0)
         e.declared.put(SPACE_KEYS | space, variable)
@@ -146,16 +147,15 @@ def _pointer(e: Emitter, access: Value, element: i64) -> i64:
         return module.op1(
             spv.OpBitcast, module.type_pointer(spv.StorageClassPhysicalStorageBuffer, element), words
         )
-    index = _shifted(e, address, size_log2)
+    index = e.id(address) if imm & attr.INDEXED else _shifted(e, address, size_log2)
     if space == attr.BUFFER:
         pointer = module.type_pointer(spv.StorageClassStorageBuffer, element)
         return module.op3(
             spv.OpAccessChain, pointer, _buffer(e, attr.resource_of(imm), element, size_log2), e.u32(0), index
         )
     storage_class: i64 = spv.StorageClassFunction if space == attr.LOCAL else spv.StorageClassWorkgroup
-    return module.op2(
-        spv.OpAccessChain, module.type_pointer(storage_class, element), _words(e, space, storage_class), index
-    )
+    array = _array(e, space, storage_class, element, size_log2)
+    return module.op2(spv.OpAccessChain, module.type_pointer(storage_class, element), array, index)
 
 
 def _device_access(e: Emitter) -> i64:

@@ -63,4 +63,10 @@ RULES = [
         Rule((logic, (SELECT, a, K, 0), (SELECT, b, K, 0)), (SELECT, (logic, a, b), K, 0))
         for logic in (AND, OR, XOR)
     ),
+    *(
+        Rule((logic, (SELECT, a, K, 0), (SELECT, b, 0, K)), (SELECT, (logic, a, (NOT, b)), K, 0))
+        for logic in (AND, OR)
+    ),
+    Rule((AND, (SELECT, a, 0, K), (SELECT, b, 0, K)), (SELECT, (OR, a, b), 0, K)),
+    Rule((OR, (SELECT, a, 0, K), (SELECT, b, 0, K)), (SELECT, (AND, a, b), 0, K)),
 ]

@@ -1,6 +1,6 @@
 """Integer operations on bytes and halves picked from registers, as PTX defines its video instructions.
 
-Their intermediate results have more than 32 bits, so they are computed in 64.
+Where more than 32 bits of an intermediate result matter, it is computed in 64.
 """
 
 from typing import Final
@@ -58,12 +58,16 @@ def _negated(m: Machine, name: i64, value: Value) -> Value:
 
 
 def _finish(m: Machine, value: Value) -> None:
-    """Saturates, then combines with C."""
+    if m.flag(f.SAT):
+        second = m.get(f.SECOND_OP)
+        width = _MERGES[second][1] if second < _ACCUMULATE else 32
+        value = clamp(m.ir, value, True, width, m.flag(f.SIGNED_D))
+    _combine_with_c(m, m.ir.low(value))
+
+
+def _combine_with_c(m: Machine, result: Value) -> None:
     ir = m.ir
     second, signed = m.get(f.SECOND_OP), m.flag(f.SIGNED_D)
-    if m.flag(f.SAT):
-        value = clamp(ir, value, True, _MERGES[second][1] if second < _ACCUMULATE else 32, signed)
-    result = ir.low(value)
     if second < _ACCUMULATE:
         result = ir.with_field(m.c(), result, _MERGES[second][0], _MERGES[second][1])
     elif second == _ACCUMULATE:
@@ -75,16 +79,36 @@ def _finish(m: Machine, value: Value) -> None:
 
 
 def vadd(m: Machine) -> None:
+    if not m.flag(f.SAT):
+        total = m.ir.iadd(_negated(m, f.NEG_A, _a(m)), _negated(m, f.NEG_B, _b(m)))
+        _combine_with_c(m, m.ir.iadd(total, m.ir.u32(m.get(f.PLUS_ONE))))
+        return
     total = m.ir.iadd(_negated(m, f.NEG_A, _long_a(m)), _negated(m, f.NEG_B, _long_b(m)))
     _finish(m, m.ir.iadd(total, m.ir.integer(U64, m.get(f.PLUS_ONE))))
 
 
+def _compares_words(m: Machine) -> bool:
+    return not m.flag(f.SAT) and m.flag(f.SIGNED_A) == m.flag(f.SIGNED_B)
+
+
+def _extreme(m: Machine, greatest: bool) -> Value:
+    if m.flag(f.SIGNED_A):
+        return m.ir.apply(op.SMAX if greatest else op.SMIN, _a(m), _b(m))
+    return m.ir.apply(op.UMAX if greatest else op.UMIN, _a(m), _b(m))
+
+
 def vabsdiff(m: Machine) -> None:
-    _finish(m, m.ir.apply(op.IABS, m.ir.isub(_long_a(m), _long_b(m))))
+    if _compares_words(m):
+        _combine_with_c(m, m.ir.isub(_extreme(m, True), _extreme(m, False)))
+    else:
+        _finish(m, m.ir.apply(op.IABS, m.ir.isub(_long_a(m), _long_b(m))))
 
 
 def vmnmx(m: Machine) -> None:
-    _finish(m, m.ir.apply(op.SMAX if m.flag(f.MAXIMUM) else op.SMIN, _long_a(m), _long_b(m)))
+    if _compares_words(m):
+        _combine_with_c(m, _extreme(m, m.flag(f.MAXIMUM)))
+    else:
+        _finish(m, m.ir.apply(op.SMAX if m.flag(f.MAXIMUM) else op.SMIN, _long_a(m), _long_b(m)))
 
 
 def _amount(m: Machine) -> Value:
@@ -109,7 +133,7 @@ def _truth(m: Machine) -> Value:
 
 
 def vset(m: Machine) -> None:
-    _finish(m, widen(m.ir, m.ir.one_if(_truth(m)), False))
+    _combine_with_c(m, m.ir.one_if(_truth(m)))
 
 
 def vsetp(m: Machine) -> None:
