@@ -83,6 +83,7 @@ def ballot(s: Scope) -> Piece:
     use = s.pick(
         f"s_{s.pick('bcnt1', 'ff1', 'flbit')}_i32_b64 {to}, vcc",
         f"s_mov_b32 {to}, vcc_{s.pick('lo', 'hi')}",
+        f"s_mov_b64 {s.scalar(2, written=True)}, vcc",
         f"s_or_b64 vcc, vcc, 0; s_cselect_b32 {to}, {s.scalar()}, 7",
         f"v_mbcnt_lo_u32_b32 v28, vcc_lo, 0; v_mbcnt_hi_u32_b32 {s.vector()}, vcc_hi, v28",
     )

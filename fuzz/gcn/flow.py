@@ -29,7 +29,9 @@ def masked_choice(s: Scope) -> Piece:
     (other, end), saved, rest = s.labels(2), s.level.saved, s.level.spare
     if s.chance():
         enter = f"s_and_saveexec_b64 {saved}, vcc; s_xor_b64 {saved}, exec, {saved}"
-        turn, restore = f"s_andn2_saveexec_b64 {saved}, {saved}", f"s_or_b64 exec, exec, {saved}"
+        by_way_of_both = f"s_or_saveexec_b64 {saved}, {saved}; s_xor_b64 exec, exec, {saved}"
+        turn = s.pick(f"s_andn2_saveexec_b64 {saved}, {saved}", by_way_of_both)
+        restore = f"s_or_b64 exec, exec, {saved}"
     else:
         enter = f"s_and_saveexec_b64 {saved}, vcc; s_andn2_b64 {rest}, {saved}, exec"
         turn, restore = f"s_mov_b64 exec, {rest}", f"s_mov_b64 exec, {saved}"
