@@ -121,7 +121,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--arch", action="append", choices=GUESTS, help="by default both")
     parser.add_argument("--shape", action="append", choices=SHAPES, help="by default all")
-    parser.add_argument("--target", action="append", choices=("spirv", "glsl", "glasm"), help="by default all")
+    parser.add_argument(
+        "--target", action="append", choices=("spirv", "glsl", "glasm"), help="by default all"
+    )
     parser.add_argument("--large", type=int, default=100_000, metavar="INSTRUCTIONS")
     arguments = parser.parse_args()
     print(f"{'µs an instruction':<32}{SMALL:>9}{arguments.large:>9}{'ratio':>7}{'MB':>6}")
@@ -134,7 +136,9 @@ def main() -> int:
                 for target in arguments.target or ("spirv", "glsl", "glasm"):
                     (small, large), megabytes = processes.submit(measure, arch, target, codes).result()
                     label = f"{arch} {shape} {target}"
-                    print(f"{label:<32}{small:9.2f}{large:9.2f}{large / small:7.1f}{megabytes:6.0f}", flush=True)
+                    print(
+                        f"{label:<32}{small:9.2f}{large:9.2f}{large / small:7.1f}{megabytes:6.0f}", flush=True
+                    )
                     failed |= large > MAX_RATIO * small or megabytes > MAX_MEGABYTES
     return failed
 

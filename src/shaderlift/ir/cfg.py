@@ -24,8 +24,15 @@ def adopt_order(fn: Function, order: vec[Block]) -> None:
         fn.blocks[block].position = position
     fn.order = order
     _sort_predecessors(fn)
-    _find_dominators(fn)
+    for home in fn.blocks:
+        home.dominator = NO_BLOCK
+    _refine_dominators(fn)
     _number_dominator_tree(fn)
+    # The first round has left out the back edges, which count only in a loop with several entries.
+    if not is_reducible(fn):
+        while _refine_dominators(fn):
+            pass
+        _number_dominator_tree(fn)
 
 
 def common_dominator(fn: Function, a: Block, b: Block) -> Block:
@@ -99,27 +106,25 @@ def _predecessors_are_sorted(fn: Function) -> bool:
     return True
 
 
-def _find_dominators(fn: Function) -> None:
-    for home in fn.blocks:
-        home.dominator = NO_BLOCK
+def _refine_dominators(fn: Function) -> bool:
+    """Tells whether any has changed."""
+    changed = False
     fn.blocks[fn.entry].dominator = fn.entry
-    changed = True
-    while changed:
-        changed = False
-        for block in fn.order:
-            if block == fn.entry:
-                continue
-            predecessors = fn.predecessors(block)
-            dominator = NO_BLOCK
-            # Nearest first: then a long chain of early exits is climbed once, not once for each.
-            for index in range(len(predecessors) - 1, -1, -1):
-                predecessor = predecessors[index]
-                if fn.dominator(predecessor):
-                    dominator = common_dominator(fn, dominator, predecessor) if dominator else predecessor
-            if dominator != fn.dominator(block):
-                fn.blocks[block].dominator = dominator
-                changed = True
+    for block in fn.order:
+        if block == fn.entry:
+            continue
+        predecessors = fn.predecessors(block)
+        dominator = NO_BLOCK
+        # Nearest first: then a long chain of early exits is climbed once, not once for each.
+        for index in range(len(predecessors) - 1, -1, -1):
+            predecessor = predecessors[index]
+            if fn.dominator(predecessor):
+                dominator = common_dominator(fn, dominator, predecessor) if dominator else predecessor
+        if dominator != fn.dominator(block):
+            fn.blocks[block].dominator = dominator
+            changed = True
     fn.blocks[fn.entry].dominator = NO_BLOCK
+    return changed
 
 
 def _number_dominator_tree(fn: Function) -> None:

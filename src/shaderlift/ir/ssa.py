@@ -13,7 +13,7 @@ from shaderlift.ir import cfg
 from shaderlift.ir import opcodes as op
 from shaderlift.ir.builder import Builder
 from shaderlift.ir.function import Function
-from shaderlift.ir.handles import NO_BLOCK, NONE, Block, Value
+from shaderlift.ir.handles import NONE, Block, Value
 from shaderlift.ir.int_map import IntMap
 
 
@@ -37,15 +37,12 @@ class Ssa:
     def write(self, variable: i64, block: Block, value: Value) -> None:
         self._definitions.put(variable << 32 | block, value)
 
-    def read(self, variable: i64, block: Block, type: i64, home: Block = NO_BLOCK) -> Value:
-        """The variable's value at the end of a block, as far as that is filled.
-
-        If `home` dominates all writes, naming it keeps the search from passing its dominators.
-        """
+    def read(self, variable: i64, block: Block, type: i64) -> Value:
+        """The variable's value at the end of a block, as far as that is filled."""
         value = Value(self._definitions.get(variable << 32 | block))
         if not value:
-            value = self._search(variable, block, type, home)
-            self._complete_stack(variable, home)
+            value = self._search(variable, block, type)
+            self._complete_stack(variable)
         return self.fn.resolve(value)
 
     def adopt(self, phi: Value) -> None:
@@ -60,12 +57,12 @@ class Ssa:
             variable = fn.imm(phi)
             fn.set_imm(phi, 0)
             self._stack = append(self._stack, phi)
-            self._complete_stack(variable, NO_BLOCK)
+            self._complete_stack(variable)
         if len(self._phis):
             remove_trivial_phis(fn, self._phis)
             self._cast_operands()
 
-    def _search(self, variable: i64, start: Block, type: i64, home: Block) -> Value:
+    def _search(self, variable: i64, start: Block, type: i64) -> Value:
         """Climbs to a definition or a join, where it leaves a phi to be completed."""
         fn = self.fn
         block = start
@@ -74,7 +71,7 @@ class Ssa:
             if value:
                 break
             predecessors = fn.predecessors(block)
-            if not len(predecessors) or (home and fn.dominates(block, home)):
+            if not len(predecessors):
                 value = fn.undefined(type)
                 break
             if len(predecessors) > 1:
@@ -97,7 +94,7 @@ class Ssa:
             self._waiting = append(self._waiting, phi)
         return phi
 
-    def _complete_stack(self, variable: i64, home: Block) -> None:
+    def _complete_stack(self, variable: i64) -> None:
         fn = self.fn
         while len(self._stack):
             phi = self._stack[-1]
@@ -105,7 +102,7 @@ class Ssa:
             if done < fn.arg_count(phi):
                 fn.set_imm(phi, done + 1)
                 predecessor = fn.predecessors(fn.block_of(phi))[done]
-                fn.set_arg(phi, done, self._search(variable, predecessor, fn.type(phi), home))
+                fn.set_arg(phi, done, self._search(variable, predecessor, fn.type(phi)))
             else:
                 self._stack, _ = pop(self._stack)
                 fn.set_imm(phi, 0)
