@@ -1,6 +1,7 @@
 """Scalar loads, buffers, flat memory and scratch, and the tracing of their descriptors."""
 
 import struct
+from dataclasses import replace
 
 import pytest
 from gcn.running import RAW_BUFFER, buffer_descriptor, compute, compute_job
@@ -69,6 +70,40 @@ def test_each_word_is_checked_against_a_size_in_bytes(device):
     body = "buffer_load_dwordx4 v[0:3], v0, s[8:11], 4 offen"
     state = {"user_data": buffer_descriptor(FIRST, 16), "buffers": COUNTING}
     assert compute(device, body, [(0,), (8,)], **state) == [[101, 102, 103, 0], [103, 0, 0, 0]]
+
+
+@pytest.fixture(params=[True, False], ids=["by the host", "by the code"])
+def checking(request, device):
+    assert device.profile.robust_buffers
+    return replace(device.profile, robust_buffers=request.param)
+
+
+@pytest.mark.parametrize(
+    ("addressing", "stride", "count", "given", "expected"),
+    [
+        ("v0, s[8:11], 0 offen", 0, 12, [8, 12, -4, -8], [[104, 0], [0, 0], [0, 102], [0, 0]]),
+        ("v0, s[8:11], 0 idxen", 8, 2, [1, 2, 1 << 29, -1], [[104, 105], [0, 0], [0, 0], [0, 0]]),
+        ("v0, s[8:11], 8 idxen", 12, 2, [0, 1, 0x1555_5556, -1], [[104, 105], [107, 0], [0, 0], [0, 0]]),
+        ("v0, s[8:11], 0 idxen", 0, 4, [0, 1, -1], [[102, 0]] * 3),
+        ("v[0:1], s[8:11], 0 idxen offen", 8, 2, [1, 2, 1 << 29], [[104, 105], [0, 0], [0, 0]]),
+        ("v0, s[8:11], 0 offen", 0, 0, [0, 4, -4, -16], [[0, 0]] * 4),
+    ],
+)
+def test_no_address_wraps_into_range(device, checking, addressing, stride, count, given, expected):
+    body = f"buffer_load_dwordx2 v[0:1], {addressing}"
+    rows = [(number & 0xFFFF_FFFF, 0) for number in given]
+    state = {"user_data": records(FIRST + 8, stride, count), "buffers": COUNTING}
+    assert [row[:2] for row in compute(device, body, rows, profile=checking, **state)] == expected
+
+
+@pytest.mark.parametrize("count", [0, 2])
+def test_a_store_changes_nothing_around_its_range(device, checking, count):
+    rows = [(index & 0xFFFF_FFFF, 7) for index in (1, 2, 3, -1, -2, 1 << 30)]
+    state = {"user_data": records(FIRST + 8, 4, count), "buffers": COUNTING}
+    job = compute_job("buffer_store_dword v1, v0, s[8:11], 0 idxen", rows, **state)
+    assert device.run(job, checking)["first"] == words(100, 101, 102, 7 if count else 103, *range(104, 132))
+    features = shaderlift.compile(job.shaders[0], profile=checking).reflection.features
+    assert ("robust_buffers" in features) == checking.robust_buffers
 
 
 def test_stores_and_atomics_past_the_records_are_dropped(device):

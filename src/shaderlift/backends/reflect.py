@@ -57,7 +57,7 @@ def _parameters(program: Program) -> tuple[model.Parameter, ...]:
     """Buffers that are no guest memory are not among the reflection's storage buffers."""
     listed = [index for index, buffer in enumerate(program.buffers) if buffer.bank >= 0]
     return tuple(
-        model.Parameter(cast(Any, kind), listed.index(index) if kind == "buffer_start" else index)
+        model.Parameter(cast(Any, kind), listed.index(index) if kind.startswith("buffer_") else index)
         for kind, index in program.parameters
     )
 

@@ -67,20 +67,24 @@ def _bind(m: Machine, buffer: Buffer) -> Binding:
     if not buffer.has_descriptor:
         span = m.memory.span_of(np.uint64(address))
         start = int(m.memory.starts[span]) & -ROW
-        return Binding(start, int(m.memory.stops[span]) - start)
+        return Binding(start, int(m.memory.stops[span]) - start, address - start)
     described = words_at(m, buffer.bank, buffer.offset, 4 if is_gcn else 3)
     size = buffer_descriptor(described).size if is_gcn else described[2]
-    below = address % ROW if ("buffer_start", program.buffers.index(buffer)) in program.parameters else 0
-    return Binding(address - below, below + size)
+    is_told = is_gcn or ("buffer_start", program.buffers.index(buffer)) in program.parameters
+    below = address % ROW if is_told else 0
+    return Binding(address - below, below + size if size else 0, below)
 
 
 def in_buffer(m: Machine, buffer: Buffer, offsets: Column, size: int) -> Column:
-    start, length = binding_of(m, buffer)
+    start, length, _ = binding_of(m, buffer)
     addresses = (offsets & np.uint32(-size & 0xFFFF_FFFF)) + np.uint64(start)
     places, found = m.memory.find(addresses, size)
-    found &= offsets < min(length + -length % 4, 0xFFFF_FFFF)
+    is_bound = offsets < min(length + -length % 4, 0xFFFF_FFFF)
+    found &= is_bound
     wanted = m.launched()
-    if m.instruction.opcode == op.LOAD and buffer.has_descriptor and m.program.shader.arch == "gcn":
+    if buffer.has_descriptor and m.program.host_checks_bounds():
+        wanted = both(wanted, is_bound)
+    elif m.instruction.opcode == op.LOAD and buffer.has_descriptor and m.program.shader.arch == "gcn":
         # Lanes that are out of range load the first word, which a caller always binds.
         wanted = both(wanted, found | (offsets != 0))
     if buffer.bank == GDS:

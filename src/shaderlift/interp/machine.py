@@ -30,6 +30,8 @@ class Binding(NamedTuple):
 
     start: int
     size: int
+    offset: int = 0
+    """Of the address that the guest named."""
 
 
 class Machine:

@@ -18,6 +18,8 @@ def _parameter(m: Machine, kind: str, index: int) -> int:
         return m.launch.grid[index]
     if kind == "buffer_start":
         return binding_of(m, program.buffers[index]).start
+    if kind == "buffer_offset":
+        return binding_of(m, program.buffers[index]).offset
     resources = {"texture_scale": program.textures, "image_scale": program.images}.get(kind)
     if resources is None:
         raise m.refusal(f"a dispatch has no value for the parameter {kind}")

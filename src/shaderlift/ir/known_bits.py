@@ -5,6 +5,7 @@ from typing import Final
 from mypy_extensions import i64
 
 from shaderlift.ir import opcodes as op
+from shaderlift.ir import variables
 from shaderlift.ir.function import Function
 from shaderlift.ir.handles import Value
 from shaderlift.ir.wrapping import WORD
@@ -19,6 +20,8 @@ def possible_bits(fn: Function, value: Value, depth: i64 = _DEPTH) -> i64:
         return fn.imm(value)
     if opcode == op.LANE:
         return 63
+    if opcode == op.INPUT and variables.variable_of(fn.imm(value)) == variables.LOCAL_ID:
+        return 1023
     if not depth:
         return WORD
     if opcode == op.SELECT:

@@ -116,6 +116,10 @@ class Program:
         """Or else for OpenGL."""
         return self.target != "glasm" and (self.target != "glsl" or self.dialect == "vulkan")
 
+    def host_checks_bounds(self) -> bool:
+        """Of the buffers that GCN's descriptors name."""
+        return self.shader.arch == "gcn" and self.profile.robust_buffers and self.for_vulkan()
+
     def feeds_rasteriser(self) -> bool:
         return self.stage in ("vertex", "tess_eval", "geometry") and self.runtime.last_before_raster
 

@@ -60,6 +60,8 @@ class Profile:
     storage_pointers: bool = False
     """GLASM reaches storage buffers through pointers in `program.local`, not through bindings."""
     device_addresses: bool = True
+    robust_buffers: bool = True
+    """Vulkan's robustBufferAccess2: past a storage buffer's binding, loads give 0 and stores are dropped."""
     demote: bool = True
     derivative_control: bool = True
     typeless_image_loads: bool = True
@@ -151,6 +153,7 @@ def _presets() -> dict[str, Profile]:
             narrow_storage=False,
             int64_atomics=False,
             device_addresses=False,
+            robust_buffers=False,
             demote=False,
             derivative_control=False,
             float_atomics=False,

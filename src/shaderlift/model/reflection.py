@@ -45,7 +45,7 @@ class StorageBuffer:
     """A storage buffer that holds the guest memory at which a 64-bit address points.
 
     With `size`, bind exactly that range. Without, bind the whole allocation around the address, from a
-    guest address that is a multiple of 16, and pass that start in the "buffer_start" parameter.
+    guest address that is a multiple of 16. The parameters "buffer_start" and "buffer_offset" say where.
     If there is such a parameter, a range too may be bound from any multiple of 16 below its address.
     """
 
@@ -54,7 +54,9 @@ class StorageBuffer:
     size: Source | None
     written: bool
     descriptor: bool = False
-    """`address` is a GCN buffer descriptor, and its range is wanted."""
+    """`address` is a GCN buffer descriptor. Bind from a multiple of 16 less than 1 GiB below its range.
+    End the binding where the range ends, rounded up to 4 bytes, but after at most 2 GiB of the range.
+    If the range is empty, bind any buffer of your own, and give its size as the "buffer_offset"."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,6 +104,7 @@ class Parameter:
     """One 32-bit word of the parameter block.
 
     - "buffer_start": the low word of the guest address at which `storage_buffers[index]` is bound.
+    - "buffer_offset": how many bytes into that binding its `address` points.
     - "group_count": the dispatch's number of groups along x (0) or y (1).
 
     The others are floats:
@@ -115,6 +118,7 @@ class Parameter:
 
     kind: Literal[
         "buffer_start",
+        "buffer_offset",
         "group_count",
         "target_scale",
         "texture_scale",

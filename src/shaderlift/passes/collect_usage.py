@@ -53,6 +53,8 @@ def collect_usage(program: Program) -> None:
     usage.coherent = usage.coherent or (meets and _goes_on_after_writing(fn))
     if program.subgroup_size is not None and program.can_choose_subgroup_size():
         usage.features.add("subgroup_sizes")
+    if program.buffers and program.host_checks_bounds() and _has_described_buffer(program):
+        usage.features.add("robust_buffers")
     if program.stage == "tess_control" or program.stage == "tess_eval":
         _check_locations(program)
     for variable in program.passthrough or ():
@@ -83,6 +85,10 @@ def _goes_on_after_writing(fn: Function) -> bool:
                     return True
                 reached = min(reached, fn.position(target))
     return False
+
+
+def _has_described_buffer(program: Program) -> bool:
+    return any(has_descriptor for _, _, has_descriptor in program.buffers)
 
 
 def _check_locations(program: Program) -> None:

@@ -4,22 +4,36 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from shaderlift.containers.job import Dispatch, Draw, Job
 from shaderlift.model import Parameter, ShaderError
 from shaderlift.runtime.views import View
 
 
+class Placement(NamedTuple):
+    """The guest address at which a storage buffer is bound, and how far from there the wanted one lies."""
+
+    start: int
+    offset: int
+
+
 def parameter_block(
-    parameters: Sequence[Parameter], job: Job, starts: Sequence[int], textures: list[View], images: list[View]
+    parameters: Sequence[Parameter],
+    job: Job,
+    buffers: Sequence[Placement],
+    textures: list[View],
+    images: list[View],
 ) -> bytes:
-    """`starts` are the guest addresses of the storage buffers' bindings, and the views their elements."""
+    """The views are the elements of the reflection's arrays."""
 
     def word(parameter: Parameter) -> bytes:
         index = parameter.index
         match parameter.kind, job.launch:
             case "buffer_start", _:
-                return struct.pack("<I", starts[index] & 0xFFFF_FFFF)
+                return struct.pack("<I", buffers[index].start & 0xFFFF_FFFF)
+            case "buffer_offset", _:
+                return struct.pack("<I", buffers[index].offset)
             case "group_count", Dispatch() as dispatch:
                 return struct.pack("<I", dispatch.grid[index])
             case "texture_scale", _:

@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from shaderlift.containers.job import Dispatch, Job
-from shaderlift.model import ConstantBuffer, Image, Parameter, Reflection, ShaderError, StorageBuffer, Texture
+from shaderlift.model import ConstantBuffer, Image, Reflection, ShaderError, StorageBuffer, Texture
 from shaderlift.model.gcn_descriptors import POINTER_MASK, buffer_descriptor
 from shaderlift.model.limits import MAX_BYTES
 from shaderlift.model.names import Stage
 from shaderlift.runtime.memory import ROW, GuestMemory, Region, round_up
-from shaderlift.runtime.parameters import parameter_block
+from shaderlift.runtime.parameters import Placement, parameter_block
 from shaderlift.runtime.sources import GuestState, unmapped
 from shaderlift.runtime.views import View, find_views
 
@@ -66,19 +66,19 @@ def resolve(job: Job, reflections: Sequence[Reflection]) -> Resources:
                 Uniforms(stage, buffer.binding, _padded(data[: buffer.size], buffer.size))
             )
 
-        ranges = [
-            _range(reflection, buffer, state, Parameter("buffer_start", index) in reflection.parameters)
-            for index, buffer in enumerate(reflection.storage_buffers)
-        ]
-        resources.ranges += ranges
+        told = {one.index for one in reflection.parameters if one.kind in ("buffer_start", "buffer_offset")}
+        placements = []
+        for index, storage in enumerate(reflection.storage_buffers):
+            bound, offset = _range(reflection, storage, state, index in told)
+            resources.ranges.append(bound)
+            placements.append(Placement((bound.region.address or 0) + bound.offset, offset))
         textures = [Views(stage, wanted, find_views(wanted, state, job)) for wanted in reflection.textures]
         images = [Views(stage, wanted, find_views(wanted, state, job)) for wanted in reflection.images]
         resources.views += textures + images
 
         if reflection.parameter_binding is not None:
-            starts = [(bound.region.address or 0) + bound.offset for bound in ranges]
             block = parameter_block(
-                reflection.parameters, job, starts, _elements(textures), _elements(images)
+                reflection.parameters, job, placements, _elements(textures), _elements(images)
             )
             resources.uniforms.append(
                 Uniforms(stage, reflection.parameter_binding, _padded(block, len(block)))
@@ -130,8 +130,10 @@ def _constants(buffer: ConstantBuffer, state: GuestState) -> bytes:
     return state.contents(buffer.address, state.pointer(buffer.address) & POINTER_MASK, buffer.size)
 
 
-def _range(reflection: Reflection, buffer: StorageBuffer, state: GuestState, knows_start: bool) -> Range:
-    """`knows_start` says that the shader is told where the binding starts."""
+def _range(
+    reflection: Reflection, buffer: StorageBuffer, state: GuestState, knows_start: bool
+) -> tuple[Range, int]:
+    """And the address's offset in it. `knows_start` says that the shader is told where it starts."""
     stage = reflection.stage
     size: int | None
     if buffer.descriptor:
@@ -147,10 +149,11 @@ def _range(reflection: Reflection, buffer: StorageBuffer, state: GuestState, kno
             raise unmapped(buffer.address, address)
         region, offset = found
         if size is None:
-            return Range(stage, buffer.binding, region, 0, len(region.data))
+            return Range(stage, buffer.binding, region, 0, len(region.data)), offset
         if offset < len(region.data):
             start = 0 if knows_start else offset
             end = min(start + round_up(offset - start + size, 4), len(region.data))
-            return Range(stage, buffer.binding, region, start, end - start)
+            return Range(stage, buffer.binding, region, start, end - start), offset - start
     # A null or empty range still needs something to be bound, and that must not be the guest's memory.
-    return Range(stage, buffer.binding, Region(address - address % ROW, bytearray(ROW)), 0, ROW)
+    spare = Range(stage, buffer.binding, Region(address - address % ROW, bytearray(ROW)), 0, ROW)
+    return spare, ROW if buffer.descriptor else address % ROW

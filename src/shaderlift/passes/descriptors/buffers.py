@@ -15,13 +15,14 @@ from shaderlift.ir import types
 from shaderlift.ir.addresses import advanced, word_at
 from shaderlift.ir.builder import Builder
 from shaderlift.ir.handles import NONE, Value
-from shaderlift.ir.program import Buffer, Program
+from shaderlift.ir.known_bits import possible_bits
+from shaderlift.ir.program import PARAMETER_BANK, Buffer, Program
 from shaderlift.ir.surgery import If
 from shaderlift.ir.types import U32
 from shaderlift.ir.wrapping import WORD
 from shaderlift.passes.descriptors.formats import IDENTITY, Format, described_format
 from shaderlift.passes.descriptors.places import UNKNOWN, Places
-from shaderlift.passes.descriptors.tables import from_start, size_in_bytes
+from shaderlift.passes.descriptors.tables import FAR, NEAR, size_in_bytes
 
 # The operands of an access.
 DESCRIPTOR: Final = 0
@@ -43,6 +44,20 @@ _KEPT: Final = attr.OPERATION | attr.COHERENT
 
 
 @final
+class BoundBuffer:
+    """What all accesses through the descriptor at one place have in common."""
+
+    def __init__(self, program: Program, places: Places, place: i64) -> None:
+        index = program.buffer_index(Buffer(place >> 32, place & WORD, True))
+        self.place: Final = place
+        self.space: Final[i64] = attr.BUFFER | index << attr.RESOURCE_SHIFT
+        self.parameter: Final = program.parameter_offset("buffer_offset", index)
+        self.upper: Final = places.read(place + 6, 2)
+        self.fields: Final = places.read(place + 12)
+        self.host_checks: Final = program.host_checks_bounds()
+
+
+@final
 class BufferAccess:
     """Say where it goes, with one of the `in_` methods, and then `build` it."""
 
@@ -54,10 +69,14 @@ class BufferAccess:
         self._access: Final = access
         self._space: i64 = attr.LOCAL
         self._low = self._high = self._records = NONE
+        self._bound: BoundBuffer | None = None
+        self._clamps = False
         self._index = self._operand(INDEX)
         self._offset: Final = fn.arg(access, OFFSET)
         self._wave_offset = self._operand(WAVE_OFFSET) or ir.u32(0)
-        self._stride = ir.u32(0)
+        self._stride = NONE
+        self._start = NONE  # the two offsets together
+        self._first = NONE  # the address of the first word, where no word needs its own
         self._interleaved = False
         self._fields: i64 = UNKNOWN
 
@@ -68,16 +87,15 @@ class BufferAccess:
         """The lanes' words lie side by side, so the wave's offset counts all of theirs."""
         ir = self._ir
         self._low = ir.shr(self._wave_offset, ir.u32(6))
-        self._wave_offset = ir.u32(0)
+        self._wave_offset = self._stride = ir.u32(0)
 
-    def in_buffer(self, places: Places, place: i64) -> None:
-        program, ir = self._program, self._ir
-        index = program.buffer_index(Buffer(place >> 32, place & WORD, True))
-        self._space = attr.BUFFER | index << attr.RESOURCE_SHIFT
-        self._low = from_start(program, ir, index, word_at(ir, place))
-        self._records = word_at(ir, place + 8)
-        upper = places.read(place + 6, 2)
-        self._lay_out(word_at(ir, place + 4) if upper < 0 else NONE, upper, places.read(place + 12))
+    def in_buffer(self, buffer: BoundBuffer) -> None:
+        ir = self._ir
+        self._bound, self._space = buffer, buffer.space
+        self._low = ir.build(op.LOAD_CONSTANT, U32, PARAMETER_BANK, ir.u32(buffer.parameter))
+        self._lay_out(
+            word_at(ir, buffer.place + 4) if buffer.upper < 0 else NONE, buffer.upper, buffer.fields
+        )
 
     def in_memory(self, places: Places) -> None:
         fn, ir = self._fn, self._ir
@@ -94,6 +112,7 @@ class BufferAccess:
         self._space, self._low, self._high = attr.GLOBAL, low, ir.mask(high, 0xFFFF)
         if self._operand(HIGH):
             self._high, self._fields = ir.iadd(self._high, self._operand(HIGH)), fields
+            self._stride = ir.u32(0)
         else:
             self._records = NONE if records == ir.u32(WORD) else records
             self._lay_out(second, places.upper_half(second), fields)
@@ -117,7 +136,9 @@ class BufferAccess:
         """Gives the access's result, or NONE."""
         fn, ir, access = self._fn, self._ir, self._access
         opcode, imm, data = fn.opcode(access), fn.imm(access), self._operand(DATA)
+        self._start = self._plus(self._offset, self._wave_offset) if not self._operand(HIGH) else NONE
         if opcode == op.BUFFER_ATOMIC:
+            self._check_bounds(False)  # out of range, a host's result is garbage
             return self._atomic()
         count = types.length_of(fn.type(data or access))
         format = self._format(count) if imm & attr.FORMATTED else None
@@ -126,13 +147,34 @@ class BufferAccess:
         else:
             size = 4 if opcode == op.SCALAR_BUFFER_LOAD else count << attr.size_log2(imm)
         # An element is in range or not as a whole, but plain words each by themselves.
-        whole = format is not None or size <= 4 or self._within_record(size)
+        by_words = format is None or size == 4 or self._within_record(size)
+        self._check_bounds(size >= 4 and by_words)
+        whole = format is not None or size <= 4 or not self._records or self._within_record(size)
         if not data:
             words = self._load(size, whole)
             return ir.vector_of(vec[Value](words if format is None else format.decode(ir, words)[:count]))
         values = [ir.extract(data, index) for index in range(count)]
         self._store(values if format is None else format.encode(ir, values), size, whole)
         return NONE
+
+    def _check_bounds(self, host_may: bool) -> None:
+        buffer = self._bound
+        if buffer is not None and not (host_may and buffer.host_checks and self._keep_from_wrapping()):
+            self._records = word_at(self._ir, buffer.place + 8)
+
+    def _keep_from_wrapping(self) -> bool:
+        """Tries to see to it that whatever is out of range lies past the binding's end."""
+        fn, ir, index = self._fn, self._ir, self._index
+        stride = fn.imm(self._stride)
+        if self._interleaved or not fn.is_constant(self._stride) or stride & 3:
+            return False
+        is_near = possible_bits(fn, self._start) < NEAR
+        if not index or not stride:
+            self._clamps = not is_near
+            return True
+        if is_near and possible_bits(fn, index) * stride > FAR:
+            self._index = ir.apply(op.UMIN, index, ir.u32((FAR + stride - 1) // stride))
+        return is_near
 
     def _format(self, count: i64) -> Format:
         imm, fields = self._fn.imm(self._access), self._fields
@@ -154,7 +196,7 @@ class BufferAccess:
     def _load(self, size: i64, whole: bool) -> list[Value]:
         ir, zero = self._ir, self._ir.u32(0)
         words: list[Value] = []
-        for at in range(0, size, 4):
+        for at in range(i64(0), size, 4):
             inside = self._inside(0 if whole else at)
             low, high = self._address(at)
             if inside and high:
@@ -201,8 +243,8 @@ class BufferAccess:
         return self._space | attr.size_field(size) | self._fn.imm(self._access) & _KEPT
 
     def _within_record(self, size: i64) -> bool:
-        fn, offset = self._fn, self._ir.iadd(self._offset, self._wave_offset)
-        if not fn.is_constant(offset) or not fn.is_constant(self._stride):
+        fn, offset = self._fn, self._start
+        if not offset or not fn.is_constant(offset) or not fn.is_constant(self._stride):
             return False
         return fn.imm(offset) + size <= fn.imm(self._stride)
 
@@ -222,10 +264,8 @@ class BufferAccess:
     def _from_base(self, at: i64) -> Value:
         ir, offset = self._ir, self._offset
         if not self._interleaved:
-            offset = ir.iadd(offset, self._wave_offset)
-            return ir.iadd(
-                ir.iadd(ir.imul(self._index, self._stride), offset) if self._index else offset, ir.u32(at)
-            )
+            record = ir.imul(self._index, self._stride) if self._index else ir.u32(0)
+            return self._plus(self._plus(record, self._start), ir.u32(at))
         # A group of records is cut into pieces, and has all their first pieces first.
         piece, group = 2 << (self._fields >> 19 & 3), 8 << (self._fields >> 21 & 3)
         index, offset = self._index or ir.u32(0), ir.iadd(offset, ir.u32(at))
@@ -235,10 +275,20 @@ class BufferAccess:
         fine = ir.iadd(ir.imul(ir.mask(index, group - 1), ir.u32(piece)), ir.mask(offset, piece - 1))
         return ir.iadd(ir.iadd(coarse, fine), self._wave_offset)
 
+    def _plus(self, a: Value, b: Value) -> Value:
+        """Most terms of an address are 0, and the builder is slower to see that."""
+        zero = self._ir.u32(0)
+        return a if b == zero else b if a == zero else self._ir.iadd(a, b)
+
     def _address(self, at: i64) -> tuple[Value, Value]:
         ir = self._ir
+        if self._clamps:
+            return ir.iadd(self._low, ir.apply(op.UMIN, self._from_base(at), ir.u32(FAR))), NONE
         if not self._high:
-            return ir.iadd(self._low, self._from_base(at)), NONE
+            if self._records or self._interleaved:
+                return self._plus(self._low, self._from_base(at)), NONE
+            self._first = self._first or self._plus(self._low, self._from_base(0))
+            return self._plus(self._first, ir.u32(at)), NONE
         if not self._operand(HIGH):
             return advanced(ir, self._low, self._high, self._from_base(at))
         low, high = advanced(ir, self._low, self._high, self._offset)

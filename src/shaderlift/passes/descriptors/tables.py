@@ -17,6 +17,11 @@ from shaderlift.passes.dead_code import remove_dead_code
 _MAX_BOUND: Final = 10  # with the user data and the parameters, the twelve that every host has
 _MAX_NESTING: Final = 16
 
+# A range that the host checks is at most FAR bytes long, and starts in the first GiB of its binding.
+# So an offset that is clamped to FAR is outside, and NEAR more bytes do not make the address wrap.
+FAR: Final = 0x8000_0000
+NEAR: Final = 0x2000_0000
+
 
 def bind_tables(program: Program) -> None:
     if not program.tables:
@@ -65,9 +70,13 @@ def _from_storage(program: Program, ir: Builder, bank: i64, offset: Value, nesti
     table = program.tables[bank - FIRST_TABLE]
     index = program.buffer_index(table)
     imm = attr.BUFFER | attr.size_field(4) | index << attr.RESOURCE_SHIFT
-    base = from_start(program, ir, index, _word(program, ir, table.bank, table.offset, nesting))
+    parameter = ir.u32(program.parameter_offset("buffer_offset", index))
+    base = ir.build(op.LOAD_CONSTANT, U32, PARAMETER_BANK, parameter)
     if not table.has_descriptor:
         return ir.build(op.LOAD, U32, imm, ir.iadd(base, offset))
+    if program.host_checks_bounds():
+        clamped = offset if possible_bits(ir.fn, offset) <= FAR else ir.apply(op.UMIN, offset, ir.u32(FAR))
+        return ir.build(op.LOAD, U32, imm, ir.iadd(base, clamped))
     stride = ir.field(_word(program, ir, table.bank, table.offset + 4, nesting), 16, 14)
     inside = ir.ult(
         offset, size_in_bytes(ir, _word(program, ir, table.bank, table.offset + 8, nesting), stride)
@@ -76,12 +85,6 @@ def _from_storage(program: Program, ir: Builder, bank: i64, offset: Value, nesti
     return ir.select(
         inside, ir.build(op.LOAD, U32, imm, ir.select(inside, ir.iadd(base, offset), zero)), zero
     )
-
-
-def from_start(program: Program, ir: Builder, buffer: i64, address: Value) -> Value:
-    """The low word of a guest address, as an offset in a storage buffer."""
-    parameter = ir.u32(program.parameter_offset("buffer_start", buffer))
-    return ir.isub(address, ir.build(op.LOAD_CONSTANT, U32, PARAMETER_BANK, parameter))
 
 
 def size_in_bytes(ir: Builder, records: Value, stride: Value) -> Value:

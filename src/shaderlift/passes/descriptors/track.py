@@ -3,6 +3,8 @@
 Where a descriptor has several places, the access is made once for each, and its words choose at run time.
 """
 
+from typing import Final, final
+
 from shaderlift.ir import attributes as attr
 from shaderlift.ir import cfg
 from shaderlift.ir import opcodes as op
@@ -13,7 +15,7 @@ from shaderlift.ir.program import Program
 from shaderlift.ir.surgery import switch
 from shaderlift.ir.types import U32
 from shaderlift.passes.dead_code import remove_dead_code
-from shaderlift.passes.descriptors.buffers import DESCRIPTOR, HIGH, OFFSET, BufferAccess
+from shaderlift.passes.descriptors.buffers import DESCRIPTOR, HIGH, OFFSET, BoundBuffer, BufferAccess
 from shaderlift.passes.descriptors.images import lower_images
 from shaderlift.passes.descriptors.places import Places, lies_at
 from shaderlift.passes.simplify import simplify
@@ -25,6 +27,7 @@ def track_descriptors(program: Program) -> None:
         return
     blocks = fn.block_count()
     ir, places = Builder(fn), Places(program)
+    buffers = _Buffers(program, ir, places)
     images: list[Value] = []
     computed: list[Value] = []
     for access in fn.find(op.DESCRIBED):
@@ -40,7 +43,7 @@ def track_descriptors(program: Program) -> None:
         elif opcode == op.READ_IMAGE or opcode == op.WRITE_IMAGE:
             images.append(access)
         else:
-            fn.settle(access, _buffer_access(program, ir, places, access))
+            fn.settle(access, buffers.lowered(access))
     if images:
         lower_images(program, places, images)
     if computed:
@@ -60,22 +63,37 @@ def _load_from_memory(ir: Builder, loads: list[Value]) -> None:
         fn.replace(load, ir.build(op.LOAD, U32, attr.GLOBAL | attr.size_field(4), low, high))
 
 
-def _buffer_access(program: Program, ir: Builder, places: Places, access: Value) -> Value:
-    fn = program.fn
-    descriptor, is_scalar = fn.arg(access, DESCRIPTOR), fn.opcode(access) == op.SCALAR_BUFFER_LOAD
-    # A 64-bit offset is not checked, so it may leave the descriptor's range.
-    choices = places.of_descriptor(descriptor) if is_scalar or not fn.arg(access, HIGH) else []
-    if not choices:
-        through_pointer = BufferAccess(program, ir, access)
-        through_pointer.in_memory(places)
+@final
+class _Buffers:
+    def __init__(self, program: Program, ir: Builder, places: Places) -> None:
+        self._program: Final = program
+        self._ir: Final = ir
+        self._places: Final = places
+        self._bound: Final[dict[int, BoundBuffer]] = {}  # by place
+
+    def lowered(self, access: Value) -> Value:
+        fn = self._ir.fn
+        # A 64-bit offset is not checked, so it may leave the descriptor's range.
+        is_checked = fn.opcode(access) == op.SCALAR_BUFFER_LOAD or not fn.arg(access, HIGH)
+        choices = self._places.of_descriptor(fn.arg(access, DESCRIPTOR)) if is_checked else []
+        if choices:
+            return self._at(access, choices[0]) if len(choices) == 1 else self._at_one_of(access, choices)
+        through_pointer = BufferAccess(self._program, self._ir, access)
+        through_pointer.in_memory(self._places)
         return through_pointer.build()
 
-    def arm(number: int) -> Value:
-        if is_scalar:
-            table = table_behind(program, choices[number], True)
-            return ir.build(op.LOAD_CONSTANT, U32, table, fn.arg(access, OFFSET))
-        bound = BufferAccess(program, ir, access)
-        bound.in_buffer(places, choices[number])
-        return bound.build()
+    def _at_one_of(self, access: Value, choices: list[int]) -> Value:
+        ir = self._ir
+        conditions = [lies_at(ir, place, ir.fn.arg(access, DESCRIPTOR)) for place in choices[:-1]]
+        return switch(ir, conditions, lambda number: self._at(access, choices[number]))
 
-    return switch(ir, [lies_at(ir, place, descriptor) for place in choices[:-1]], arm)
+    def _at(self, access: Value, place: int) -> Value:
+        program, ir, fn = self._program, self._ir, self._ir.fn
+        if fn.opcode(access) == op.SCALAR_BUFFER_LOAD:
+            return ir.build(op.LOAD_CONSTANT, U32, table_behind(program, place, True), fn.arg(access, OFFSET))
+        buffer = self._bound.get(place)
+        if buffer is None:
+            buffer = self._bound[place] = BoundBuffer(program, self._places, place)
+        plain = BufferAccess(program, ir, access)
+        plain.in_buffer(buffer)
+        return plain.build()

@@ -53,6 +53,7 @@ class Features:
         is_nvidia = gl.glGetString(gl.GL_VENDOR).startswith(b"NVIDIA")
         return Profile(
             float_mode="exact",
+            robust_buffers=False,
             # OpenGL cannot be asked, and emulating the fusion is right on any device.
             fused_fma=is_nvidia,
             subgroup_size=subgroup_size,

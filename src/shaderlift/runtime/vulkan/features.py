@@ -121,6 +121,7 @@ class Features:
             int64_atomics=has("shaderBufferInt64Atomics"),
             float_atomics=has("shaderBufferFloat32AtomicAdd"),
             device_addresses=has("bufferDeviceAddress"),
+            robust_buffers=has("robustBufferAccess", "robustBufferAccess2"),
             demote=has("shaderDemoteToHelperInvocation"),
             derivative_control=True,
             typeless_image_loads=has("shaderStorageImageReadWithoutFormat"),
