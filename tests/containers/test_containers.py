@@ -81,6 +81,7 @@ def test_raw_code_tells_its_stage(stage, tmp_path):
     ("data", "complaint"),
     [
         (b"", "empty"),
+        (b"\1", "not a known kind"),
         (b"#version 450\nvoid main() {}\n    ", "not a known kind"),
         (bytes(256), "not a known kind"),
         (random.Random(0).randbytes(4096), "not a known kind"),

@@ -38,8 +38,13 @@ TEXTS = {
 
 @pytest.mark.parametrize("style", TEXTS)
 def test_text_gives_the_bytes(style):
-    for encoding in ("utf-8", "utf-8-sig", "utf-16"):
-        (shader,) = load(f"{TEXTS[style]}\n".replace("\n", "\r\n").encode(encoding))
+    fenced = f"```c\n{TEXTS[style]}\n```\n"
+    for text, newline, encoding in (
+        (TEXTS[style], "\r", "utf-8"),
+        (fenced, "\n", "utf-8-sig"),
+        (fenced, "\r\n", "utf-16"),
+    ):
+        (shader,) = load(text.replace("\n", newline).encode(encoding))
         assert (shader.code, shader.name) == (DATA, "main")
 
 
@@ -63,6 +68,8 @@ def test_each_array_is_a_file_and_halves_find_each_other():
         (TEXTS["xxd"].replace("00000020", "00000030"), "line 3"),
         ("00000000: 0000\n*\nffffffff00: 0000", "past the limit"),
         (CODE.hex().encode().hex(), "not a known kind"),
+        ('// mine\n{"version": 1}', "a comment or a code fence"),
+        ("00000000: 001 2", "line 1"),
         ("Dear reader,", "not a known kind"),
     ],
 )

@@ -124,6 +124,7 @@ def with_buffer(name="b", **buffer):
     ("job", "complaint"),
     [
         (compute_job(version=2, novelty=1), "only version 1"),
+        (compute_job(arch="MAXWELL"), "did you mean 'maxwell'"),
         (compute_job(bufers={}), "unknown key 'bufers'; did you mean 'buffers'"),
         (compute_job(dispatch={"block": [1, 1, 1]}), "dispatch: the key 'grid' is missing"),
         (compute_job(dispatch=LAUNCH | {"block": [64, 64, 1]}), "at most 1024 threads"),

@@ -15,7 +15,7 @@ from shaderlift.containers.origin import Origin, code_names
 from shaderlift.model import ShaderError
 from shaderlift.model.limits import MAX_TEXT_BYTES, check_limit
 
-_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|(?://|#)[^\n]*", re.DOTALL)
+_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|(?://|#|```)[^\r\n]*", re.DOTALL)
 _NUMBER = re.compile(r"(?:0x([0-9a-f]+)|(-?(?:0|[1-9][0-9]{0,19})))[ul]{0,3}", re.IGNORECASE)
 _HEX = re.compile(r"(?:[0-9a-f]{2})+", re.IGNORECASE)
 _ESCAPES = re.compile(r"(?:\\x[0-9a-f]{2})+", re.IGNORECASE)
@@ -39,7 +39,12 @@ def unpack(data: bytes, origin: Origin) -> Iterator[Found]:
         raise ShaderError(UNKNOWN_FORMAT)
     text = data.decode(json.detect_encoding(data), errors="replace")
     dumped = _dump(text)
-    arrays = {"": dumped} if dumped else _arrays(_COMMENT.sub(" ", text))
+    text = "" if dumped else _COMMENT.sub(" ", text)
+    if re.match(r'\s*\{\s*"', text):
+        raise ShaderError(
+            "the job is not valid JSON: it has a comment or a code fence before its first brace"
+        )
+    arrays = {"": dumped} if dumped else _arrays(text)
     origin.arrays = arrays
     for name, content in arrays.items():
         is_control = content.startswith((NVN_CONTROL, b"DKSH"))
@@ -114,7 +119,7 @@ def _escaped(text: str) -> bytes:
 
 def _dump(text: str) -> bytes | None:
     """None unless the first line has an offset and bytes. `*` repeats the line before."""
-    lines = [line.strip() for line in text.strip().splitlines()]
+    lines = [line.strip() for line in text.strip().splitlines() if not line.startswith("```")]
     style = next(
         (style for style in _DUMP_LINES if lines and (m := style.fullmatch(lines[0][:200])) and m[2]), None
     )
@@ -125,7 +130,7 @@ def _dump(text: str) -> bytes | None:
         if line in ("*", ""):
             continue
         match = style.fullmatch(line[:200])
-        if not match or len("".join((match[2] or "").split())) % 2:
+        if not match or any(len(group) % 2 for group in (match[2] or "").split()):
             raise ShaderError(f"line {number} of the hex dump cannot be read")
         base = int(match[1], 16) if base is None else base
         gap = int(match[1], 16) - base - len(data)

@@ -90,7 +90,11 @@ def compute_launch(
 def header_stage(code: bytes) -> Stage | None:
     """None unless the bytes are a program header and then code."""
     stage = _declared_stage(code)
-    if stage and code[0] >> 5 | (code[1] & 3) << 3 == _HEADER_VERSION and is_code(code[HEADER_BYTES:]):
+    if (
+        stage
+        and int.from_bytes(code[:2], "little") >> 5 & 31 == _HEADER_VERSION
+        and is_code(code[HEADER_BYTES:])
+    ):
         return stage
     return None
 

@@ -20,6 +20,8 @@ _USUAL_PATCH_VERTICES = 3
 def complete(bare: Bare, guesses: Guesses) -> Shader:
     shader, code = bare.shader, bare.shader.code
     declared = header_stage(code)
+    if bare.stage not in (None, declared):
+        declared = None  # a scheduling word that happens to look like a header's first
     survey = cache(partial(Survey, code[HEADER_BYTES:] if declared else code))
     stage: Stage | None = declared or bare.stage
     if stage is None:

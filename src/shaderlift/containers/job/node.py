@@ -186,6 +186,7 @@ def _suggest(word: str, options: Iterable[str]) -> str:
     import difflib
 
     options = list(options)
-    if nearest := difflib.get_close_matches(word[:200], options, n=1):
+    matches = (difflib.get_close_matches(each[:200], options, n=1) for each in (word, word.lower()))
+    if nearest := next(filter(None, matches), None):
         return f"did you mean {nearest[0]!r}?"
     return f"expected one of {', '.join(options)}" if options else "there are none"
