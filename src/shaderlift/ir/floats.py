@@ -6,20 +6,24 @@ bit set but the sign, as Maxwell makes it.
 
 import math
 import struct
-from typing import Final, NamedTuple
+import sys
+from typing import Final, final
 
 from shaderlift.ir.attributes import DOWN, FMZ, FTZ, NEAREST, ROUNDING, UP
 
 _FRACTION_BITS: Final = {16: 10, 32: 23, 64: 52}
 _STRUCT_FORMATS: Final = {16: "<e", 32: "<f", 64: "<d"}
+_LARGEST: Final = {16: 65504.0, 32: float.fromhex("0x1.fffffep127"), 64: sys.float_info.max}
 
 
-class Exact(NamedTuple):
+@final
+class Exact:
     """magnitude * 2**exponent"""
 
-    negative: bool
-    magnitude: int
-    exponent: int
+    def __init__(self, negative: bool, magnitude: int, exponent: int) -> None:
+        self.negative = negative
+        self.magnitude = magnitude
+        self.exponent = exponent
 
 
 def to_python(bits: int, width: int) -> float:
@@ -27,6 +31,8 @@ def to_python(bits: int, width: int) -> float:
 
 
 def from_python(number: float, width: int, mode: int = NEAREST) -> int:
+    if mode == NEAREST and abs(number) <= _LARGEST[width]:
+        return int.from_bytes(struct.pack(_STRUCT_FORMATS[width], number), "little")
     if math.isnan(number):
         return (1 << (width - 1)) - 1
     if math.isinf(number):

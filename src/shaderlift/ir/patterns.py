@@ -21,6 +21,7 @@ from shaderlift.ir.wrapping import to_stored
 MAX_VARIABLES: Final = 8
 ANY: Final = -1
 _ROW_SHIFT: Final = 8
+_BIT_MODULUS: Final = 67  # leaves another remainder of each power of two below 2**66
 
 
 class Variable(NamedTuple):
@@ -139,7 +140,9 @@ class RuleIndex:
     """
 
     def __init__(self, rules: list[Rule]) -> None:
-        self._matchers: Final[list[list[Matcher]]] = [[] for _ in op.TABLE]
+        self._matchers: Final[list[Matcher]] = []
+        self._counts: Final = zeros(op.COUNT)
+        self._by_bit: Final = zeros(op.COUNT << _ROW_SHIFT)  # indices of matchers
         # Each opcode has a row, with a column for each opcode of the operand and one before those for ANY.
         self._by_first: Final = zeros(op.COUNT << _ROW_SHIFT)
         self._by_second: Final = zeros(op.COUNT << _ROW_SHIFT)
@@ -149,9 +152,11 @@ class RuleIndex:
                 self._add(rule.pattern[0], Matcher(rule, source))
 
     def _add(self, opcode: i64, matcher: Matcher) -> None:
-        number: i64 = len(self._matchers[opcode])
+        number = self._counts[opcode]
         assert number < 63 and op.COUNT < 1 << _ROW_SHIFT
-        self._matchers[opcode].append(matcher)
+        self._counts[opcode] += 1
+        self._by_bit[_cell(opcode, (1 << number) % _BIT_MODULUS)] = len(self._matchers)
+        self._matchers.append(matcher)
         self._by_first[_cell(opcode, matcher.first)] |= 1 << number
         self._by_second[_cell(opcode, matcher.second)] |= 1 << number
         if matcher.repeats:
@@ -164,10 +169,8 @@ class RuleIndex:
         return found if are_equal else found & ~self._repeating[opcode]
 
     def first_of(self, opcode: i64, candidates: i64) -> Matcher:
-        number: i64 = 0
-        while not candidates >> number & 1:
-            number += 1
-        return self._matchers[opcode][number]
+        cell = _cell(opcode, (candidates & -candidates) % _BIT_MODULUS)
+        return self._matchers[self._by_bit[cell]]
 
 
 def _cell(opcode: i64, operand: i64) -> i64:

@@ -35,11 +35,17 @@ def trace_pointers(program: Program) -> None:
     if not len(accesses):
         return
     ir, origins = Builder(fn), _Origins(fn)
+    bindings: dict[i64, _Binding | None] = {}
     for access in accesses:
         if fn.imm(access) & attr.SPACE <= attr.GENERIC:
             place = origins.of(fn.arg(access, 1)) - _FIRST_PLACE
-            if place >= 0 and not _is_window(program, place):
-                _use_buffer(program, ir, access, place >> 16, (place & 0xFFFF) - 4)
+            if place < 0:
+                continue
+            if place not in bindings:
+                bindings[place] = None if _is_window(program, place) else _Binding(program, place - 4)
+            binding = bindings[place]
+            if binding is not None:
+                _use_buffer(ir, access, binding)
 
 
 def _is_window(program: Program, place: i64) -> bool:
@@ -50,20 +56,28 @@ def _is_window(program: Program, place: i64) -> bool:
     return apertures is not None and program.source(place >> 16, place & 0xFFFF) in apertures
 
 
-def _use_buffer(program: Program, ir: Builder, access: Value, bank: i64, offset: i64) -> None:
-    fn = program.fn
-    has_descriptor = bank == 0 and offset in program.shader.abi.storage_descriptors
-    index = program.buffer_index(Buffer(bank, offset, has_descriptor))
+@final
+class _Binding:
+    """The storage buffer behind a pointer, and the constant that holds the guest address of its start."""
+
+    def __init__(self, program: Program, place: i64) -> None:
+        bank, offset, abi = place >> 16, place & 0xFFFF, program.shader.abi
+        has_descriptor = bank == 0 and offset in abi.storage_descriptors
+        self.pointer: Final = bank << 32 | offset
+        self.index: Final = program.buffer_index(Buffer(bank, offset, has_descriptor))
+        # A wide access is aligned in the binding only if that starts at a multiple of 16.
+        if not has_descriptor or abi.storage_alignment < max(program.profile.storage_alignment, 16):
+            bank, offset = PARAMETER_BANK, program.parameter_offset("buffer_start", self.index)
+        self.start_bank: Final = bank
+        self.start_offset: Final = offset
+
+
+def _use_buffer(ir: Builder, access: Value, binding: _Binding) -> None:
+    fn, index = ir.fn, binding.index
     ir.at(access)
-    # A wide access is aligned in the binding only if that starts at a multiple of 16.
-    if has_descriptor and program.shader.abi.storage_alignment >= max(program.profile.storage_alignment, 16):
-        start = ir.build(op.LOAD_CONSTANT, U32, bank, ir.u32(offset))
-    else:
-        start = ir.build(
-            op.LOAD_CONSTANT, U32, PARAMETER_BANK, ir.u32(program.parameter_offset("buffer_start", index))
-        )
+    start = ir.build(op.LOAD_CONSTANT, U32, binding.start_bank, ir.u32(binding.start_offset))
     low, added = constant_term(fn, fn.arg(access, 0))
-    fn.set_arg(access, 0, ir.iadd(_less_start(ir, low, bank << 32 | offset, start), ir.u32(added)))
+    fn.set_arg(access, 0, ir.iadd(_less_start(ir, low, binding.pointer, start), ir.u32(added)))
     fn.set_arg(access, 1, NONE)
     fn.set_imm(access, fn.imm(access) & ~attr.SPACE | attr.BUFFER | index << attr.RESOURCE_SHIFT)
     fn.all_live = False
