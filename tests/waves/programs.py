@@ -122,7 +122,7 @@ PROGRAMS = {
     "a vector outlives a vote in a branch": Program(
         "maxwell",
         """LOP.AND.NZ P0, RZ, R0, 0x1; SSY join; @P0 SYNC
-        LDG.E.64 R4, [R58]; VOTE.ANY R2, PT, PT; STG.E.64 [R58+0x8], R4
+        STG.E.64 [R60], R0; VOTE.ANY R2, PT, PT; STG.E.64 [R58+0x8], R0
         LDG.E R1, [R58+0x8]; IADD R1, R1, R2; SYNC
         join:""",
         lambda v: [0 if own & 1 else own + mask(v, lambda n: not n & 1) for own in v],

@@ -7,8 +7,9 @@ from guest import compute_job
 
 import shaderlift
 from shaderlift import Profile
-from shaderlift.passes.order import PASSES
 from shaderlift.runtime import open_device
+
+NARROW = Profile(subgroup_size=4)
 
 # R4 is the address of the thread's own word, and R5 an unknown number that all threads share.
 SET_UP = "SHL R4, R63, 0x2; MOV R5, c[0x0][0x10]; STS [R4], R0; STS [R4+0x100], R0; BAR.SYNC 0x0"
@@ -49,31 +50,42 @@ def job_of(body):
 
 @pytest.mark.parametrize("body", INDEPENDENT.values(), ids=INDEPENDENT)
 def test_independent_lanes_pay_nothing(body):
-    output = shaderlift.compile(
-        job_of(body).shaders[0], "ir", passes=PASSES, profile=Profile(subgroup_size=4)
-    )
+    output = shaderlift.compile(job_of(body).shaders[0], "glsl", profile=NARROW)
     assert (output.reflection.group_size, output.reflection.subgroup_size) == ((64, 1, 1), None)
-    assert "fence" not in output.code
+    assert "subgroup" not in output.code and output.code.count("barrier();") == body.count("BAR") + 2
+
+
+def for_some_lanes(body):
+    """No barrier can stand in it."""
+    return f"ISETP.EQ.AND P6, PT, R63, 0x3, PT; SSY join; @P6 SYNC; {body}; SYNC; join: NOP"
 
 
 @pytest.mark.parametrize("body", IN_STEP.values(), ids=IN_STEP)
 def test_lanes_in_step_stay_so(device, body):
-    job = job_of(body)
-    assert shaderlift.compile(job.shaders[0], profile=Profile(subgroup_size=4)).reflection.group_size == (
-        8,
-        1,
-        1,
-    )
-    assert device.run(job)["out"] == open_device(target="interp").run(job)["out"]
+    for job in (job_of(body), job_of(for_some_lanes(body))):
+        assert device.run(job)["out"] == open_device(target="interp").run(job)["out"]
+    assert shaderlift.compile(job.shaders[0], profile=NARROW).reflection.group_size == (8, 1, 1)
+
+
+def test_a_barrier_will_do_where_the_whole_group_passes():
+    output = shaderlift.compile(job_of(IN_STEP["a read after a write"]).shaders[0], "glsl", profile=NARROW)
+    assert (output.reflection.subgroup_size, output.code.count("barrier();")) == (None, 3)
+
+
+def test_no_barrier_holds_up_a_wave_that_another_waits_for():
+    body = f"""ISETP.LT.AND P0, PT, R63, 0x20, PT; SSY go; @P0 SYNC
+        wait: LDS R1, [0x200]; ISETP.NE.AND P1, PT, R1, 0x1, PT; @P1 BRA wait; SYNC
+        go: {IN_STEP["a read after a write"]}; MOV R1, 0x1; STS [0x200], R1"""
+    assert shaderlift.compile(job_of(body).shaders[0], "glsl", profile=NARROW).code.count("barrier();") == 2
 
 
 def test_a_wide_host_gets_a_fence_where_both_lanes_pass():
     body = "ISETP.EQ.AND P0, PT, R63, RZ, PT; @P0 STS [RZ], R0; NOP; @!P0 LDS R1, [RZ]"
-    code = shaderlift.compile(job_of(body).shaders[0], "ir", passes=PASSES).code
-    assert code.index("END_IF") < code.rindex("\n  fence[scope=wave]") < code.rindex("\nEND_IF")
+    code = shaderlift.compile(job_of(body).shaders[0], "glsl").code
+    assert code.index("if (") < code.rindex("\n    subgroupBarrier();") < code.rindex("if (")
 
 
 def test_lockstep_in_a_group_of_unknown_size_is_an_assumption():
-    shader = replace(job_of(IN_STEP["a read after a write"]).shaders[0], group_size=None)
+    shader = replace(job_of(for_some_lanes(IN_STEP["a read after a write"])).shaders[0], group_size=None)
     (assumption,) = shaderlift.compile(shader, profile=Profile(subgroup_size=8)).reflection.assumptions
     assert "only 8 of a wave's 32 lanes" in assumption

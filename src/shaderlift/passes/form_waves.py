@@ -17,7 +17,7 @@ def form_waves(program: Program) -> None:
     in_step = _keep_lockstep(program, is_narrow)
     if not exchanges:
         number_lanes_by_thread(program)
-        if not in_step:
+        if not in_step or (is_narrow and _barriers_will_do(program)):
             return
     program.rely_on_subgroups()
     if size is None:
@@ -46,3 +46,9 @@ def _keep_lockstep(program: Program, is_narrow: bool) -> bool:
     from shaderlift.passes.waves.collisions import Collisions
 
     return lockstep.add_fences(Collisions(fn, program.group_size, program.wave_size).are_possible)
+
+
+def _barriers_will_do(program: Program) -> bool:
+    from shaderlift.passes.waves.barriers import promote_fences
+
+    return promote_fences(program)

@@ -63,7 +63,8 @@ class Lockstep:
                     if self._order_matters(earlier, access) and (collide is None or collide(earlier, access))
                 ]
                 if rivals:
-                    self._add_fence(self._block_between(cycles, rivals, block), access)
+                    outside = self._block_between(cycles, rivals, block) or self._branch_into(block, access)
+                    self._add_fence(outside, access)
                     reads, writes = self._pending_at(block, access)
                     added = True
                 (reads if is_load else writes).append(access)
@@ -106,6 +107,17 @@ class Lockstep:
                 best = above
             above = fn.dominator(above)
         return best
+
+    def _branch_into(self, block: Block, access: Value) -> Block:
+        """The branch whose arm starts with the access. All paths pass it, even those round a loop."""
+        fn = self._fn
+        is_first = self._events[block][0] == access
+        while is_first and len(fn.predecessors(block)) == 1:
+            block = fn.predecessors(block)[0]
+            if fn.not_taken(block):
+                return block
+            is_first = block not in self._events
+        return NO_BLOCK
 
     def _add_fence(self, ending: Block, access: Value) -> None:
         """At the end of a block, or else just before the access."""

@@ -1,6 +1,5 @@
 """The steps that fit a compute shader to a subgroup that is narrower than its wave."""
 
-from dataclasses import replace
 from math import prod
 
 from shaderlift.ir import cfg, variables
@@ -13,7 +12,6 @@ from shaderlift.passes.dead_code import remove_dead_code
 from shaderlift.passes.fit_wave import bit_of_lane, number_lanes_by_thread
 from shaderlift.passes.flatten_group import flatten_group
 from shaderlift.passes.simplify import simplify
-from shaderlift.passes.structure.structure import structure
 from shaderlift.passes.waves.addresses import Sums
 from shaderlift.passes.waves.carry import Carrier
 from shaderlift.passes.waves.draft import Draft
@@ -65,8 +63,7 @@ def _carry_lanes(program: Program, threads: int, width: int) -> None:
     _prepare(program)
     if threads < waves * count * width:
         _end_surplus_lanes(fn, threads)
-    _structure(program)
-    plan = Plan(fn, outline(fn, program.statements()))
+    plan = Plan(fn, outline(program))
     draft = Draft(fn)
     Carrier(plan, draft, Rows(program, draft, count, width)).write()
     draft.finish()
@@ -98,11 +95,3 @@ def _end_surplus_lanes(fn: Function, threads: int) -> None:
     ir = Builder(fn)
     fn.branch(fn.entry, ir.ult(ir.input(variables.LOCAL_INDEX), ir.u32(threads)), start, fn.add_block())
     cfg.normalise(fn)
-
-
-def _structure(program: Program) -> None:
-    """The structure says which lanes run together. The host's bugs can wait for the next one."""
-    profile = program.profile
-    program.profile = replace(profile, loop_results_decay=False)
-    structure(program)
-    program.profile = profile

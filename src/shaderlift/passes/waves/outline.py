@@ -1,13 +1,15 @@
 """A structured function as a tree, in which each meeting of lanes starts a block."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Final
 
 from shaderlift.ir import opcodes as op
 from shaderlift.ir import syntax
 from shaderlift.ir.function import Function
 from shaderlift.ir.handles import NONE, Block, Value
+from shaderlift.ir.program import Program
+from shaderlift.passes.structure.structure import structure
 
 # Every lane must have come this far before any goes on.
 MEETINGS: Final = (op.BALLOT, op.SHUFFLE, op.BARRIER, op.FENCE)
@@ -62,8 +64,13 @@ def meeting_at(fn: Function, block: Block) -> Value:
     return fn.first(block) if fn.opcode(fn.first(block)) in MEETINGS else NONE
 
 
-def outline(fn: Function, statements: syntax.Syntax) -> list[Node]:
-    """Splits blocks, so the function's order and syntax are stale afterwards."""
+def outline(program: Program) -> list[Node]:
+    """Structures the function and splits its blocks, so its order and syntax are stale afterwards."""
+    profile = program.profile
+    program.profile = replace(profile, loop_results_decay=False)  # that can wait for the final structure
+    structure(program)
+    program.profile = profile
+    fn, statements = program.fn, program.statements()
     open_nodes = [Node(syntax.LOOP, fn.entry, [[]])]
     for kind, block in zip(list(statements.kinds), list(statements.blocks), strict=True):
         sequence = open_nodes[-1].arms[-1]

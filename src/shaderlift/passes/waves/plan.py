@@ -61,6 +61,9 @@ class Plan:
     def is_scalar(self, value: Value) -> bool:
         return value not in self._per_lane
 
+    def is_together(self, block: Block) -> bool:
+        return block in self._together
+
     def _find_per_lane(self, values: list[Value]) -> bool:
         known = len(self._per_lane)
         for value in values:
@@ -78,7 +81,7 @@ class Plan:
         if opcode == op.SHUFFLE:
             return any(map(self.is_scalar, operands_of(fn, value)))
         if opcode == op.INPUT:
-            return variables.variable_of(fn.imm(value)) == variables.GROUP_ID
+            return variables.variable_of(fn.imm(value)) in (variables.GROUP_ID, variables.GROUP_SIZE)
         if opcode == op.PHI:
             if not self._together.issuperset(fn.predecessors(block)):
                 return False
