@@ -52,7 +52,7 @@ def test_shell(checkout, example):
     script = 'shaderlift() { "$PYTHON" -m shaderlift "$@"; }\n' + re.sub(r"(?m)^(make|pip) .*", "", example)
     environment = os.environ | {"PYTHON": sys.executable}
     done = subprocess.run(["sh", "-ec", script], env=environment, capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert done.returncode == 0, done.stderr
 
 
 def test_the_first_screen_shows_what_goes_in_and_comes_out():

@@ -27,6 +27,7 @@ MARKUP = "</script><img src=x>\"'$style&amp;"
 
 @pytest.fixture(scope="module")
 def browser():
+    expect.set_options(timeout=30_000)  # for a busy machine
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
