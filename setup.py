@@ -65,9 +65,6 @@ TUNING = [
     "-Wno-misleading-indentation",
     # The generated C reaches one object through several struct types.
     "-fno-strict-aliasing",
-    # -O2 takes much longer, and inlining is what it would bring.
-    "-finline-functions",
-    "-finline-small-functions",
     # Range checks and tracebacks make a one-line accessor look too large to inline.
     "--param=max-inline-insns-auto=80",
     # All modules are one C file, so that they inline into each other; this shares it out among the cores.
@@ -109,7 +106,7 @@ def extensions() -> list[Extension]:
 
     library, *shims = mypycify(
         [*MYPY_FLAGS, *hot_modules()],
-        opt_level="1",
+        opt_level="2",
         debug_level="0",
         group_name="shaderlift._native",
         target_dir=str(BUILD / "c"),

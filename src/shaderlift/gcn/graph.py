@@ -3,7 +3,7 @@
 from typing import Final, final
 
 from librt.vecs import vec
-from mypy_extensions import i64
+from mypy_extensions import i64, mypyc_attr
 
 from shaderlift.gcn import roles
 from shaderlift.gcn.trace import Trace
@@ -12,6 +12,7 @@ from shaderlift.ir.handles import NO_BLOCK, NONE, Block
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Span:
     """The steps from `first` up to `end` that one block holds."""
 

@@ -11,6 +11,13 @@ from shaderlift.ir.handles import Block
 _EXCHANGES: Final[tuple[i64, ...]] = (op.BALLOT, op.SHUFFLE, op.HOST_BALLOT, op.HOST_SHUFFLE)
 
 
+def may_have_telling_paths(fn: Function) -> bool:
+    exchanges = fn.families & op.WAVE != 0 and any(
+        fn.opcode(value) in _EXCHANGES for value in fn.find(op.WAVE | op.READS)
+    )
+    return exchanges and any(fn.blocks[block].reconverges for block in fn.order)
+
+
 def telling_exit_path(fn: Function, start: Block) -> list[Block]:
     """The blocks from a loop's exit on, if a vote or shuffle there can tell on which trip a lane left."""
     if not fn.families & op.WAVE or len(fn.predecessors(start)) != 1 or fn.blocks[start].reconverges:

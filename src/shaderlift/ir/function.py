@@ -3,7 +3,7 @@
 from typing import final
 
 from librt.vecs import append, extend, vec
-from mypy_extensions import i64
+from mypy_extensions import i64, mypyc_attr
 
 from shaderlift.ir import opcodes as op
 from shaderlift.ir import types
@@ -18,6 +18,7 @@ def zeros(count: i64) -> vec[i64]:
 
 
 @final
+@mypyc_attr(acyclic=True)
 class BasicBlock:
     """What a Function knows of one block, apart from its instructions' own columns."""
 

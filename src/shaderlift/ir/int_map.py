@@ -1,7 +1,7 @@
 from typing import final
 
 from librt.vecs import vec
-from mypy_extensions import i64
+from mypy_extensions import i64, mypyc_attr
 
 from shaderlift.ir.wrapping import mix
 
@@ -15,6 +15,7 @@ def table_size(expected: i64) -> i64:
 
 
 @final
+@mypyc_attr(acyclic=True)
 class IntMap:
     """A hash map between integers that boxes nothing. A missing key reads as 0, which cannot be stored."""
 

@@ -10,6 +10,9 @@ from shaderlift.ir.handles import NONE, Block, Value
 from shaderlift.ir.int_map import table_size
 from shaderlift.ir.wrapping import WORD, mix
 
+# A full table starts afresh. A larger one would miss the processor's cache, and find little more.
+_MAX_SLOTS: Final = 1 << 16
+
 
 @final
 class Numbering:
@@ -17,7 +20,7 @@ class Numbering:
 
     def __init__(self, fn: Function, expected: i64) -> None:
         self._fn: Final = fn
-        self._entries = zeros(table_size(expected))
+        self._entries = zeros(min(table_size(expected), _MAX_SLOTS))
         self._count: i64 = 0
         self._slot: i64 = 0
         self._hash: i64 = 0
@@ -48,7 +51,10 @@ class Numbering:
         self._entries[slot] = self._hash << 32 | value
         self._count += 1
         if 2 * self._count > len(self._entries):
-            self._entries = _rehashed(self._entries)
+            if len(self._entries) < _MAX_SLOTS:
+                self._entries = _rehashed(self._entries)
+            else:
+                self._entries, self._count = zeros(_MAX_SLOTS), 0
 
     def _is(
         self, value: Value, opcode: i64, type: i64, imm: i64, a: Value, b: Value, c: Value, d: Value
@@ -66,7 +72,7 @@ class Numbering:
 
 
 def _rehashed(old: vec[i64]) -> vec[i64]:
-    entries = zeros(4 * len(old))
+    entries = zeros(min(4 * len(old), _MAX_SLOTS))
     mask = len(entries) - 1
     for entry in old:
         if entry:

@@ -14,7 +14,7 @@ from collections.abc import Callable
 from typing import Final, final
 
 from librt.vecs import vec
-from mypy_extensions import i64
+from mypy_extensions import i64, mypyc_attr
 
 from shaderlift.ir import attributes, floats, types, variables
 from shaderlift.ir.attributes import Attribute
@@ -45,6 +45,7 @@ RINGS: Final = 1 << 40
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Constants:
     """The operands of an instruction that is being folded, as unsigned bit patterns."""
 

@@ -3,7 +3,7 @@
 from typing import Final, final
 
 from librt.vecs import vec
-from mypy_extensions import i64
+from mypy_extensions import i64, mypyc_attr
 
 from shaderlift.ir.function import Function
 from shaderlift.ir.handles import NO_BLOCK, NONE, Block
@@ -18,6 +18,7 @@ SEARCHES: Final = 3  # it branches on whether the selector of step `deciding` is
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Span:
     """The steps from `first` up to `end` that one block holds."""
 

@@ -58,7 +58,9 @@ class Trace:
         self._program: Final = program
         self._steps = zeros(_COLUMNS * (16 + max(code.size, 0) // 8))
         self._max_steps: Final[i64] = max_inlined(len(code.shader.code))
-        self._numbers: Final = IntMap(code.size >> 3)
+        # Most instructions run under one stack: for each, that and its step. The map has all others.
+        self._first_steps = zeros(max(code.size, 0) >> 3)
+        self._numbers: Final = IntMap()
         self._stacks: Final = [_Entry(-1, 0, 0, 0)]
         self._stack_numbers: dict[tuple[int, int, int], int] = {}
         self._tables: JumpTables | None = None
@@ -70,7 +72,19 @@ class Trace:
             self._walk(place)
 
     def step_at(self, place: i64) -> i64:
+        at = (place & _ADDRESS) >> 3
+        if at < len(self._first_steps):
+            first = self._first_steps[at]
+            if not first or first >> 32 == place >> 32:
+                return first & _ADDRESS
         return self._numbers.get(place)
+
+    def _number(self, place: i64) -> None:
+        at = (place & _ADDRESS) >> 3
+        if at < len(self._first_steps) and not self._first_steps[at]:
+            self._first_steps[at] = place & ~_ADDRESS | self.count
+        else:
+            self._numbers.put(place, self.count)
 
     def word(self, step: i64) -> i64:
         at = _COLUMNS * step
@@ -95,13 +109,13 @@ class Trace:
         return self._steps[at]
 
     def _walk(self, place: i64) -> None:
-        while place and not self._numbers.get(place):
+        while place and not self.step_at(place):
             address, stack = place & _ADDRESS, place >> 32
             word = self.code.word(address)
             encoding = decode(word)
             if encoding is None:
                 raise ShaderError("this is not an instruction of SM 5.x", address=address)
-            self._numbers.put(place, self.count)
+            self._number(place)
 
             if roles.may_read_flags(encoding.index) and _reads_flags(encoding, word):
                 self.reads_flags = True
@@ -117,7 +131,7 @@ class Trace:
             if falls and not self.code.contains(place & _ADDRESS):
                 raise ShaderError("control runs off the end of the code; is it cut short?", address=address)
             self._record(word, encoding.index, address, place, target)
-            if place and (role >= roles.CALL or self._numbers.get(place)):
+            if place and (role >= roles.CALL or self.step_at(place)):
                 self.joins = append(self.joins, place)
 
     def _record(self, word: i64, row: i64, address: i64, following: i64, target: i64) -> None:

@@ -7,7 +7,7 @@ integers, and an operand contributes its low 32 bits. No capability is implied; 
 from typing import Final, final
 
 from librt.strings import BytesWriter, write_u32_le
-from librt.vecs import append, vec
+from librt.vecs import append, extend, vec
 from mypy_extensions import i64, u8, u32
 
 from shaderlift.spirv import spv
@@ -44,11 +44,12 @@ class Module:
         self._sections: Final = [BytesWriter() for _ in range(CODE + 1)]
         self._globals: Final = self._sections[GLOBALS]
         self._code: Final = self._sections[CODE]
-        # A key's head is `opcode | first operand << 16`. Phis are here too, with their offsets in the code.
+        # A key's head is `opcode | first operand << 16`.
         self._known: Final = Interner()
         self._extensions: list[str] = []
         self._imports: dict[str, int] = {}
         self._glsl_set: i64 = 0
+        self._phi_starts = vec[i64]()  # by id, the offset in the code; -1 for what is no deferred phi
         self._unpatched: i64 = 0
         self._entry_block: i64 = 0  # where in the code this function's variables belong
         self._locals = vec[i64]()  # offset in the code, type, id and initializer of each
@@ -437,7 +438,9 @@ class Module:
             _put(self._code, 0)
             _put(self._code, label)
             self._unpatched += 1 if label else 2
-        self._known.add(spv.OpPhi, result, ~start)
+        if result >= len(self._phi_starts):
+            self._phi_starts = extend(self._phi_starts, vec[i64]([-1] * (result + 1)))
+        self._phi_starts[result] = start
         return result
 
     def patch_phi(self, phi: i64, index: i64, value: i64) -> None:
@@ -447,7 +450,7 @@ class Module:
         self._patch(self._phi_operand(phi, index) + 4, label)
 
     def _phi_operand(self, phi: i64, index: i64) -> i64:
-        start = ~self._known.get(spv.OpPhi, phi)
+        start = self._phi_starts[phi] if 0 <= phi < len(self._phi_starts) else i64(-1)
         if start < 0:
             raise ValueError(f"%{phi} is not a deferred phi")
         word = 3 + 2 * index
@@ -467,8 +470,8 @@ class Module:
         code[offset + 3] = u8(word >> 24 & 0xFF)
 
     def _describe_unpatched(self) -> str:
-        for phi in range(self._bound):
-            start = ~self._known.get(spv.OpPhi, phi)
+        for phi in range(len(self._phi_starts)):
+            start = self._phi_starts[phi]
             if start >= 0:
                 for word in range((_word_at(self._code, start) >> 16) - 3):
                     if not _word_at(self._code, start + 4 * (3 + word)):

@@ -10,7 +10,7 @@ from typing import Final, final
 from mypy_extensions import i64
 
 from shaderlift.ir import opcodes as op
-from shaderlift.ir.exit_paths import telling_exit_path
+from shaderlift.ir.exit_paths import may_have_telling_paths, telling_exit_path
 from shaderlift.ir.function import Function, zeros
 from shaderlift.ir.handles import NO_BLOCK, Block
 from shaderlift.passes.structure.loops import Loops
@@ -32,6 +32,7 @@ class Placement:
     def __init__(self, fn: Function, loops: Loops) -> None:
         self._fn: Final = fn
         self._loops: Final = loops
+        self._votes: Final = may_have_telling_paths(fn)
         self._parent = zeros(fn.block_count())  # a construct
         self._is_arm = zeros(fn.block_count())
         self._depth = zeros(fn.block_count())  # of ifs, within the block's loop
@@ -64,8 +65,9 @@ class Placement:
         if len(predecessors) == 1 and left and left != self._loops.innermost(block):
             if self._belongs_in_loop(block, predecessors[0]):
                 self._loops.adopt(block, left)
-            for member in telling_exit_path(fn, block):
-                self._loops.adopt(member, left)
+            if self._votes:
+                for member in telling_exit_path(fn, block):
+                    self._loops.adopt(member, left)
         loop = self._loops.around(block)
         parent: i64 = 0
         edges: i64 = 0
