@@ -1,5 +1,6 @@
 """Code takes the forms that a driver turns into single instructions, and still gives the guest's results."""
 
+import itertools
 import re
 
 import pytest
@@ -60,18 +61,18 @@ def test_wide_shared_accesses_stay_whole():
     ]
 
 
+AGAIN = "IADD R3, R3, -0x1; ISETP.GT.AND P0, PT, R3, RZ, PT; @P0 BRA top"
+
+
 @pytest.mark.parametrize(
     ("body", "is_coherent"),
     [
         ("BAR.SYNC 0x0", False),
         ("RED.E.ADD [R60], R0", False),
-        ("top: BAR.SYNC 0x0; IADD R3, R3, -0x1; ISETP.GT.AND P0, PT, R3, RZ, PT; @P0 BRA top", False),
+        (f"top: BAR.SYNC 0x0; {AGAIN}", False),
         ("STG.E [R60], R0; BAR.SYNC 0x0", True),
         ("RED.E.ADD [R60], R0; LDG.E R0, [R58]", True),
-        (
-            "top: BAR.SYNC 0x0; STG.E [R60], R0; IADD R3, R3, -0x1; ISETP.GT.AND P0, PT, R3, RZ, PT; @P0 BRA top",
-            True,
-        ),
+        (f"top: BAR.SYNC 0x0; STG.E [R60], R0; {AGAIN}", True),
         ("MEMBAR.GL", True),
         ("LDG.E.CG R0, [R58]", True),
     ],
@@ -84,7 +85,8 @@ def test_buffers_are_coherent_only_if_a_write_can_be_seen(body, is_coherent):
 
 def test_a_buffers_start_is_subtracted_once(device):
     body = "".join(
-        f"LOP.XOR R4, R63, {n:#x}; ISCADD R4.CC, R4, c[0x0][0x0], 0x4; IADD.X R5, RZ, c[0x0][0x4]; LDG.E R{n}, [R4+0x4]\n"
+        f"LOP.XOR R4, R63, {n:#x}; ISCADD R4.CC, R4, c[0x0][0x0], 0x4\n"
+        f"IADD.X R5, RZ, c[0x0][0x4]; LDG.E R{n}, [R4+0x4]\n"
         for n in range(4)
     )
     assert len(instructions(body, spv.OpISub)) == 2
@@ -98,3 +100,25 @@ def test_a_clamp_by_a_video_instruction_stays_in_words(device):
     assert [(row[0], row[2]) for row in results] == [
         (min(max(3 * n - 4, 0), 10), 6 * n + 1) for n in range(8)
     ]
+
+
+def high_product(is_signed, other="R1"):
+    s, fix = ("S16", ".CSFU") if is_signed else ("U16", "")
+    return f"""XMAD R4, R0, R1, RZ; XMAD.U16.{s} R5, R0, {other}.H1, RZ
+        XMAD.{s}.{s}{fix} R6, R0.H1, R1.H1, R2; XMAD.{s}.U16.CHI R4, R0.H1, R1, R4; IADD3.RS R3, R4, R5, R6"""
+
+
+@pytest.mark.parametrize("is_signed", [False, True])
+def test_five_instructions_are_one_high_product(device, is_signed):
+    edges = (0, 1, 0xFFFF, 0x1_0000, 0x7FFF_FFFF, 0x8000_0000, 0x8000_FFFF, 0xC1A2_93B4, 0xFFFF_0000, WORD)
+    inputs = [[a, b, a ^ b, 0] for a, b in itertools.product(edges, edges)]
+    sign = 0x8000_0000 * is_signed
+    expected = [(((a ^ sign) - sign) * ((b ^ sign) - sign) >> 32) + c & WORD for a, b, c, _ in inputs]
+    body = high_product(is_signed)
+    assert [row[3] for row in compute(device, body, inputs)] == expected
+    assert instructions(body, spv.OpSMulExtended if is_signed else spv.OpUMulExtended)
+    assert not instructions(body, spv.OpIMul)
+
+
+def test_a_lookalike_is_no_high_product():
+    assert not instructions(high_product(False, "R2"), spv.OpUMulExtended)

@@ -62,7 +62,7 @@ def collect_usage(program: Program) -> None:
 
 
 def _goes_on_after_writing(fn: Function) -> bool:
-    """Whether a barrier or a load from a buffer can follow a write to one. If not, writes tell no one anything."""
+    """Whether a barrier or a load from a buffer can follow a write to one, and so make it seen."""
     end: i64 = len(fn.order)
     first_write = end
     last_look: i64 = -1

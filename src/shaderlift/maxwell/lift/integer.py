@@ -11,7 +11,17 @@ from shaderlift.ir.types import BOOL, U32
 from shaderlift.ir.windows import GENERIC_IS_GLOBAL, in_window
 from shaderlift.maxwell.isa import fields as f
 from shaderlift.maxwell.lift import flags
-from shaderlift.maxwell.lift.machine import CARRY, LOW_ADDRESS, OVERFLOW, PT, SIGN, ZERO, Lifters, Machine
+from shaderlift.maxwell.lift.machine import (
+    CARRY,
+    LOW_ADDRESS,
+    OVERFLOW,
+    PT,
+    SIGN,
+    ZERO,
+    Lifters,
+    Machine,
+    TopProduct,
+)
 
 # XMAD's modes.
 _CLO: Final = 1
@@ -114,6 +124,10 @@ def iadd3(m: Machine) -> None:
         m.set_d(ir.isub(first, c) if negate_c else ir.iadd(first, c))
         return
 
+    is_plain = not (m.flag(f.X) or m.flag(f.CC) or negate_a or negate_b or negate_c)
+    if is_plain and _finish_high_product(m, a, b, c):
+        return
+
     if m.flag(f.X):
         first_in, second_in = m.read(OVERFLOW, BOOL), m.read(CARRY, BOOL)
     else:
@@ -182,6 +196,7 @@ def xmad(m: Machine) -> None:
     product = ir.imul(a_half, _half(ir, b, m.flag(f.HIGH_B), m.flag(f.SIGNED_B)))
     if m.flag(f.PRODUCT_SHIFT):
         product = ir.shl(product, ir.u32(16))
+    addend = c
     if mode in (_CLO, _CHI):
         c = _half(ir, c, mode == _CHI)
     elif mode == _CSFU:
@@ -189,6 +204,10 @@ def xmad(m: Machine) -> None:
     elif mode == _CBCC:
         c = ir.iadd(c, ir.shl(b, ir.u32(16)))
     total = add(m, product, c)
+    signed = m.flag(f.SIGNED_A)
+    if m.flag(f.HIGH_A) and m.flag(f.HIGH_B) and not m.flag(f.PRODUCT_SHIFT) and not m.flag(f.X):
+        if signed == m.flag(f.SIGNED_B) and mode == (_CSFU if signed else 0):
+            m.top_products[total] = TopProduct(ir.block, a, b, addend, signed)
     m.set_d(ir.with_field(total, b, 16, 16) if m.flag(f.MERGE) else total)
 
 
@@ -213,6 +232,27 @@ def _finish_product(m: Machine, a: Value, merged: Value, low: Value) -> bool:
     if fn.arg(merged, 0) != ir.imul(a_low, _half(ir, b, True)):
         return False
     m.set_d(ir.iadd(ir.imul(a, b), ir.isub(low, ir.imul(a_low, _half(ir, b, False)))))
+    return True
+
+
+def _finish_high_product(m: Machine, first: Value, second: Value, top: Value) -> bool:
+    """Recognises the sum that ends the high word of `a * b`, plus `c`. Signed high halves take .CSFU.
+
+    XMAD low, a, b, RZ;  XMAD.CHI first, a.H1, b, low;  XMAD second, a, b.H1, RZ;  XMAD top, a.H1, b.H1, c
+    IADD3.RS d, first, second, top
+    """
+    ir, known = m.ir, m.top_products.get(top)
+    # Elsewhere, its operands might not be in scope.
+    if known is None or known.block != ir.block:
+        return False
+    a, b, signed = known.a, known.b, known.signed
+    a_low, b_low = _half(ir, a, False), _half(ir, b, False)
+    carried = _half(ir, ir.imul(a_low, b_low), True)
+    if first != ir.iadd(ir.imul(_half(ir, a, True, signed), b_low), carried):
+        return False
+    if second != ir.imul(a_low, _half(ir, b, True, signed)):
+        return False
+    m.set_d(ir.iadd(ir.apply(op.SMUL_HIGH if signed else op.UMUL_HIGH, a, b), known.c))
     return True
 
 

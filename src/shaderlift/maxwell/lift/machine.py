@@ -7,7 +7,7 @@ from mypy_extensions import i64
 
 from shaderlift.ir import opcodes as op
 from shaderlift.ir.builder import Builder
-from shaderlift.ir.handles import NONE, Value
+from shaderlift.ir.handles import NONE, Block, Value
 from shaderlift.ir.program import Program
 from shaderlift.ir.ssa import Ssa
 from shaderlift.ir.types import BOOL, F32, U32
@@ -35,6 +35,18 @@ HANDED_OVER: Final = 512  # by slot, what VertexA has stored for VertexB
 
 
 @final
+class TopProduct:
+    """The operands of an XMAD of two high halves, which may be a part of a product's high word."""
+
+    def __init__(self, block: Block, a: Value, b: Value, c: Value, signed: bool) -> None:
+        self.block: Final = block
+        self.a: Final = a
+        self.b: Final = b
+        self.c: Final = c
+        self.signed: Final = signed
+
+
+@final
 class Machine:
     def __init__(self, program: Program, instructions: i64) -> None:
         self.program: Final = program
@@ -51,6 +63,7 @@ class Machine:
         self.in_vertex_a = False
         self.reads_only_carry = False  # of the condition code, anywhere in the program
         self.handed_over: Final[set[int]] = set()  # the slots that VertexA stores to
+        self.top_products: Final[dict[int, TopProduct]] = {}  # by their results
         self._compiled_banks: i64 = 0
         for bank in program.shader.constants:
             self._compiled_banks |= 1 << bank
