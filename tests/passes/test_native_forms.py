@@ -122,3 +122,12 @@ def test_five_instructions_are_one_high_product(device, is_signed):
 
 def test_a_lookalike_is_no_high_product():
     assert not instructions(high_product(False, "R2"), spv.OpUMulExtended)
+
+
+def test_a_rotation_has_no_guards(any_device):
+    body = "SHF.L.W R2, R0, R1, R0; SHF.R.W R3, R0, R1, R0"
+    assert not instructions(body, spv.OpSelect)
+    x, amounts = 0x8123_4567, (0, 1, 31, 32, 37, WORD)
+    twice = x << 32 | x
+    expected = [[x, n, twice << n % 32 >> 32 & WORD, twice >> n % 32 & WORD] for n in amounts]
+    assert compute(any_device, body, [[x, n, 0, 0] for n in amounts]) == expected

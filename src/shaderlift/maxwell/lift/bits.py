@@ -166,7 +166,10 @@ def shf(m: Machine) -> None:
     kept, entering = (low, high) if m.flag(f.RIGHT) else (high, low)
     forward, backward = (op.SHR, op.SHL) if m.flag(f.RIGHT) else (op.SHL, op.SHR)
     word = ir.u32(32)
-    result = ir.or_(shift(ir, forward, kept, amount), shift(ir, backward, entering, ir.isub(word, amount)))
+    rest = ir.isub(word, amount)
+    if low == high and width == 32 and m.flag(f.WRAP):
+        rest = ir.mask(rest, 31)  # a rotation, as drivers know it
+    result = ir.or_(shift(ir, forward, kept, amount), shift(ir, backward, entering, rest))
     if width == 64:
         beyond = shift(ir, down if m.flag(f.RIGHT) else op.SHL, entering, ir.isub(amount, word))
         result = ir.select(ir.ult(word, amount), beyond, result)

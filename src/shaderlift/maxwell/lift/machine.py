@@ -63,7 +63,7 @@ class Machine:
         self.in_vertex_a = False
         self.reads_only_carry = False  # of the condition code, anywhere in the program
         self.handed_over: Final[set[int]] = set()  # the slots that VertexA stores to
-        self.top_products: Final[dict[int, TopProduct]] = {}  # by their results
+        self.top_products: Final[dict[Value, TopProduct]] = {}  # by their results
         self._compiled_banks: i64 = 0
         for bank in program.shader.constants:
             self._compiled_banks |= 1 << bank
