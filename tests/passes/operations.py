@@ -103,8 +103,8 @@ def _canonical(case, bits):
     return "nan" if is_nan else bits
 
 
-def check(device, profile, column_types, rows, cases, *, flushing_host=False, target="spirv"):
-    """Each case must give the table's result on each row. `target` is only what the passes are told."""
+def check(device, profile, column_types, rows, cases, *, flushing_host=False):
+    """Each case must give the table's result on each row."""
     assert len(rows) % GROUP == 0 and 8 * (len(column_types) + len(cases)) <= ROW_BYTES
     data = b"".join(struct.pack(f"<{len(row)}Q", *row).ljust(ROW_BYTES, b"\0") for row in rows)
     job = load_job(
@@ -119,14 +119,14 @@ def check(device, profile, column_types, rows, cases, *, flushing_host=False, ta
     passes = [
         *PASSES[:start],
         lambda program: _plant(program, column_types, cases),
-        lambda program: setattr(program, "target", target),
         *PASSES[start:end],
-        lambda program: setattr(program, "target", "spirv"),
         lambda program: verify(program.fn),
         *([_flush_like_a_gpu] if flushing_host else []),
         *PASSES[end:],
     ]
-    output = shaderlift.compile(job.shaders[0], profile=profile, passes=passes)
+    output = shaderlift.compile(
+        job.shaders[0], device.target, dialect=device.dialect, profile=profile, passes=passes
+    )
     assert all(getattr(profile, feature) for feature in output.reflection.features)
     results = device.execute(job, [Compiled(output.code, output.reflection)])["rows"]
     wrong = {}

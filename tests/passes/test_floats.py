@@ -27,18 +27,10 @@ def device():
         yield opened
 
 
-def check_floats(device, type, cases, *, rows=ROWS, target="spirv", **changes):
+def check_floats(device, type, cases, *, rows=ROWS, **changes):
     profile = replace(device.profile, **changes)
     flushing = profile.float_mode == "exact"
-    check(
-        device,
-        profile,
-        [type] * 3,
-        float_rows(width_of(type))[:rows],
-        cases,
-        flushing_host=flushing,
-        target=target,
-    )
+    check(device, profile, [type] * 3, float_rows(width_of(type))[:rows], cases, flushing_host=flushing)
 
 
 @pytest.mark.parametrize("opcode", ARITHMETIC, ids=lambda opcode: op.TABLE[opcode].name)
@@ -110,8 +102,8 @@ def test_everything_else_on_floats(device, type, int64):
     check_floats(device, type, cases + to_integers(), int64=int64)
 
 
-def test_conversions_to_integers_for_glsl(device):
-    check_floats(device, F32, to_integers(), target="glsl", float_mode="fast")
+def test_conversions_to_integers_for_glsl(opengl):
+    check_floats(opengl, F32, to_integers(), float_mode="fast")
 
 
 @pytest.mark.parametrize("int64", [True, False])
@@ -137,6 +129,23 @@ def test_fast_mode_keeps_directions_fmz_and_ranges(device):
     cases = [Case(opcode, F32, mode) for opcode in ARITHMETIC for mode in DIRECTED]
     cases += [Case(op.FMUL, F32, FMZ), Case(op.FFMA, F32, FMZ | UP), Case(op.PACK_HALVES, U32, ZERO)]
     check_floats(device, F32, [*cases, Case(op.SATURATE, F32), *to_integers()], float_mode="fast")
+
+
+@pytest.mark.parametrize("target", ["vulkan", "opengl", "glasm_evaluator"])
+@pytest.mark.parametrize("type", [F32, F64])
+def test_each_kind_of_lowering_on_the_other_targets(request, target, type):
+    modes = (NEAREST, UP, FTZ | FMZ) if type == F32 else (NEAREST,)
+    cases = [Case(op.FFMA, type, mode) for mode in modes] + [
+        Case(op.FROUND, type, mode) for mode in ROUNDINGS
+    ]
+    cases += [Case(op.FMIN, type), Case(op.SATURATE, type), Case(op.FLT, BOOL), Case(op.F2S, U32)]
+    cases.append(Case(op.PACK_HALVES, U32, DOWN) if type == F32 else Case(op.FCONVERT, F32, ZERO))
+    check_floats(request.getfixturevalue(target), type, cases, rows=448)
+
+
+def test_fast_mode_keeps_directions_on_opengl(opengl):
+    cases = [Case(opcode, F32, DOWN) for opcode in ARITHMETIC]
+    check_floats(opengl, F32, cases, rows=448, float_mode="fast")
 
 
 def compiled(body, **changes):

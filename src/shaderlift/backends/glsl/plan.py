@@ -60,7 +60,9 @@ class Plan:
         self._outline: Final = outline
         self._banks: Final = banks
         self._strict: i64 = _ROUNDS  # the traits that make a value precise
-        if program.profile.float_mode == "exact" and not program.for_vulkan():
+        # Directed rounding is exact in either mode, and is done in doubles.
+        has_doubles = program.fn.types & 1 << types.F64 != 0
+        if (program.profile.float_mode == "exact" or has_doubles) and not program.for_vulkan():
             self._strict |= _ORDERS
         self._facts: Final = zeros(size)
         self._weights: Final = zeros(size)

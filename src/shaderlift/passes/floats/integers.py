@@ -7,7 +7,7 @@ from shaderlift.ir import opcodes as op
 from shaderlift.ir import types
 from shaderlift.ir.builder import Builder
 from shaderlift.ir.handles import Value
-from shaderlift.ir.types import F32
+from shaderlift.ir.types import F32, F64
 from shaderlift.passes.floats.formats import SINGLE, format_of, rounds_away
 from shaderlift.passes.pairs import highest_bit
 
@@ -48,6 +48,12 @@ def from_integer(ir: Builder, integer: Value, type: i64, signed: bool, mode: i64
     )
     bits = ir.iadd(form.bits(ir, ir.build(op.U2F, type, 0, kept)), step)
     return form.number(ir, ir.or_(bits, ir.select(negative, form.word(ir, form.sign_bit), zero)))
+
+
+def round_keeping_sign(ir: Builder, double: Value, mode: i64) -> Value:
+    """Mesa's OpenGL rounds a small negative double to +0."""
+    rounded = ir.build(op.FROUND, F64, mode, double)
+    return ir.pack(F64, ir.low(rounded), ir.or_(ir.high(rounded), SINGLE.sign(ir, ir.high(double))))
 
 
 def round_denormal(ir: Builder, single: Value, mode: i64) -> Value:

@@ -97,6 +97,8 @@ class _Lowering:
             return ordering.saturate(ir, a)
         if opcode == op.FMIN or opcode == op.FMAX:
             return ordering.extreme(ir, a, fn.arg(value, 1), opcode == op.FMAX)
+        if opcode == op.FROUND and type == F64 and self._program.is_opengl_glsl():
+            return integers.round_keeping_sign(ir, a, mode)
         return self._keeping_denormals(value) if fn.type(a) == F32 else value
 
     def _keeping_denormals(self, value: Value) -> Value:
