@@ -6,7 +6,6 @@ from shaderlift.interp.columns import Column, words
 from shaderlift.interp.machine import Machine
 from shaderlift.interp.memory import ONES, ZEROS
 from shaderlift.ir import attributes as attr
-from shaderlift.ir import opcodes as op
 
 
 def in_guest_memory(m: Machine, addresses: Column, size: int, wanted: Column | None = None) -> Column:
@@ -49,16 +48,11 @@ def checked(
     size: int,
     reason: str,
 ) -> Column:
-    """A store that is not found is a Fault at once. A load is noted as a stray, and goes on."""
     if wanted is not None:
         places, found = np.where(wanted, places, ZEROS), found | ~wanted
     if found.all():
         return places
-    culprit, (opcode, _, _, address) = int(found.argmin()), m.instruction
-    writes = op.flags_of(opcode) & op.WRITES
-    deed = "writes" if writes else "reads"
+    culprit = int(found.argmin())
+    deed = "writes" if m.writes() else "reads"
     fault = m.fault(f"{deed} {size} bytes out of bounds: {int(addresses[culprit]):#x} {reason}", culprit)
-    if writes:
-        raise fault
-    m.strays.setdefault(address, fault)
-    return np.where(found, places, ONES if address == m.suspect else ZEROS)
+    return np.where(found, places, ONES if m.stray(fault) else ZEROS)

@@ -8,6 +8,7 @@ from shaderlift.interp import sampling
 from shaderlift.interp.columns import Column, Handlers, signed
 from shaderlift.interp.floats import wide
 from shaderlift.interp.images import fetch
+from shaderlift.interp.launch import Fault
 from shaderlift.interp.machine import Machine
 from shaderlift.interp.sampling import Lookup
 from shaderlift.interp.texels import Format, unswizzled
@@ -62,7 +63,10 @@ def _access(
         return np.array(
             _FMASK.swizzled(_FMASK.decode(m, list(m.filled(0)[:2] + _FRAGMENTS)), descriptor.swizzle)
         )
-    view = by_descriptor(m, key[:8], key[8:], _shape(imm, descriptor))
+    try:
+        view = by_descriptor(m, key[:8], key[8:], _shape(imm, descriptor))
+    except Fault as fault:
+        return m.filled(m.stray(fault))
     if purpose <= attr.TO_FIND_LEVEL:
         in_texels = bool(imm & attr.UNNORMALISED) or is_unnormalised(key[8:])
         return _filtered(m, view, address, in_texels, offsets, reference)

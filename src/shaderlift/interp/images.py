@@ -8,6 +8,7 @@ from shaderlift.interp import cubes, sampling, views
 from shaderlift.interp.banks import words_at
 from shaderlift.interp.columns import Column, Handlers, elements, signed
 from shaderlift.interp.floats import wide
+from shaderlift.interp.launch import Fault
 from shaderlift.interp.machine import Machine
 from shaderlift.interp.sampling import Lookup
 from shaderlift.interp.texels import Format, named_format
@@ -30,7 +31,11 @@ def _through_view(function: Callable[..., Column | None]) -> Callable[..., Colum
     """The function takes a View in place of the first operand."""
 
     def with_view(m: Machine, key: list[int], *operands: Column | None) -> Column | None:
-        return function(m, _view(m, key[0]), *operands)
+        try:
+            view = _view(m, key[0])
+        except Fault as fault:
+            return m.filled(m.stray(fault))
+        return function(m, view, *operands)
 
     def handler(m: Machine, first: Column | None, *operands: Column | None) -> Column | None:
         return m.for_each([np.zeros_like(m.threads) if first is None else first], with_view, *operands)

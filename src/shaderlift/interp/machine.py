@@ -72,8 +72,8 @@ class Machine:
         self.bindings: dict[Buffer, Binding] = {}
         self.ticks = 0
         self.strays: dict[int, Fault] = {}
-        """Loads out of bounds, by guest address. They read zeros, but the suspect reads ones."""
-        self.suspect = suspect
+        """Reads of what is not there, by guest address. They give zeros, but the suspect gives ones."""
+        self._suspect = suspect
 
     def start(self, groups: range) -> None:
         self.count = len(groups) * self.group_threads
@@ -140,6 +140,16 @@ class Machine:
                 result[..., chosen] = part
         self.threads = threads
         return result
+
+    def writes(self) -> bool:
+        return op.flags_of(self.instruction.opcode) & op.WRITES != 0
+
+    def stray(self, fault: Fault) -> int:
+        """Raises the fault of a write. That of a read is noted, and these bits are to be read instead."""
+        if self.writes():
+            raise fault
+        self.strays.setdefault(self.instruction.address, fault)
+        return -1 if self.instruction.address == self._suspect else 0
 
     def refusal(self, reason: str) -> ShaderError:
         return ShaderError(reason, address=self._address())
