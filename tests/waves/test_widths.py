@@ -70,6 +70,15 @@ def test_long_code_is_not_copied_for_each_row():
     assert narrow < 1.25 * wide
 
 
+def test_a_loop_over_rows_needs_no_second_exit():
+    """With one, lavapipe 22 can run out of memory as it unrolls the loop."""
+    work = "; ".join(f"IMAD R0, R0, R0, R1; LOP.XOR R1, R0, {n:#x}" for n in range(1, 100))
+    shader = compute_job(f"{work}; VOTE.ANY R2, PT, PT", [[0]] * 32).shaders[0]
+    plain, buggy = (Profile(subgroup_size=4, loop_results_decay=decays) for decays in (False, True))
+    codes = [shaderlift.compile(shader, "glsl", profile=profile).code for profile in (plain, buggy)]
+    assert "while" in codes[0] and codes[0].count("if (") == codes[1].count("if (")
+
+
 def test_each_lane_keeps_to_the_loop_limit(any_host):
     job = compute_job(
         "PBK out; top: VOTE.ANY R1, P0, PT; IADD R0, R0, 0x1; @!P0 BRK; BRA top; out:", [[0]] * 32

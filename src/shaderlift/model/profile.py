@@ -92,7 +92,7 @@ class Profile:
     them than the first does. Its memory is ordered anyway, so fences are left out."""
     loop_results_decay: bool = False
     """A bug of lavapipe and llvmpipe 22: lanes that have left a loop go on recomputing its results. Each
-    loop gets a second exit that is never taken, so that the results pass through phis."""
+    loop that they may leave apart gets a second exit, never taken, so that results pass through phis."""
     output_reads_drift: bool = False
     """A bug of NVIDIA's 580: it moves a plain read of a tessellation control output past a later write."""
     local_stores_vanish: bool = False

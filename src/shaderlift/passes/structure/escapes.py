@@ -11,7 +11,7 @@ from mypy_extensions import i64
 from shaderlift.ir import cfg
 from shaderlift.ir import opcodes as op
 from shaderlift.ir.builder import Builder
-from shaderlift.ir.function import Function
+from shaderlift.ir.function import Function, zeros
 from shaderlift.ir.handles import NO_BLOCK, Block, Value
 from shaderlift.ir.ssa import Ssa
 from shaderlift.ir.types import U32, element_of, length_of
@@ -28,22 +28,49 @@ def empty_headers(fn: Function) -> None:
     cfg.normalise(fn)
 
 
+def _is_counted(fn: Function, header: Block, exiting: Block) -> bool:
+    """Whether the one latch ends the loop after a constant number of trips."""
+    predecessors = fn.predecessors(header)
+    if len(predecessors) != 2 or predecessors[1] != exiting:
+        return False
+    test = fn.condition(exiting)
+    if fn.opcode(test) != op.ULT or not fn.is_constant(fn.arg(test, 1)):
+        return False
+    count = fn.arg(test, 0)
+    if fn.opcode(count) != op.IADD or not fn.is_constant(fn.arg(count, 1)):
+        return False
+    phi = fn.arg(count, 0)
+    is_own = fn.opcode(phi) == op.PHI and fn.block_of(phi) == header
+    return is_own and fn.is_constant(fn.arg(phi, 0)) and fn.arg(phi, 1) == count
+
+
 @final
 class Escapes:
     def __init__(self, fn: Function, loops: Loops, limit: i64, at_headers: bool) -> None:
         self.limit: Final = limit  # 0 for none
-        self.at_headers: Final = at_headers
+        self._at_headers: Final = at_headers
         self._fn: Final = fn
         self._tests: Final[list[tuple[Block, Block, bool]]] = []
         self._sources = vec[Block]([NO_BLOCK] * fn.block_count())
         self._targets = vec[Block]([NO_BLOCK] * fn.block_count())
+        exits = zeros(fn.block_count())
         # The last exit in the code is the likeliest to be the loop's natural end.
         for block in fn.order:
             for target in (fn.taken(block), fn.not_taken(block)):
                 loop = loops.innermost(block)
                 while target and loop and loop != target and loop != loops.around(target):
                     self._sources[loop], self._targets[loop] = block, target
+                    exits[loop] += 1
                     loop = loops.outer(loop)
+        self._decaying: Final[set[Block]] = set()
+        for block in fn.order:
+            if at_headers and loops.is_header(block):
+                if exits[block] != 1 or not _is_counted(fn, block, self._sources[block]):
+                    self._decaying.add(block)
+
+    def results_decay(self, block: Block) -> bool:
+        """Whether it heads a loop that lanes may leave on different trips, on a host with that bug."""
+        return block in self._decaying
 
     def exit_of(self, header: Block) -> tuple[Block, Block]:
         """An edge that leaves the loop; NO_BLOCK twice if there is none."""
@@ -69,7 +96,7 @@ class Escapes:
             fn.set_arg(count, 0, ssa.read(2 * header + limits, fn.predecessors(block)[0], U32))
             fn.set_arg(count, 1, ir.u32(1))
         ssa.finish()
-        if self.at_headers:
+        if self._at_headers:
             self._define_garbage()
 
     def _define_garbage(self) -> None:

@@ -132,7 +132,7 @@ class Layout:
             self.syntax.add(syntax.LOOP, block)
         self._push_followers(own_construct(block))
         self._start(block)
-        if self._escapes is not None and self._escapes.at_headers and self._loops.is_header(block):
+        if self._escapes is not None and self._escapes.results_decay(block):
             self._escape(self._escapes, False)
         taken, not_taken = self._old_taken[block], self._old_not_taken[block]
         if not taken:
