@@ -8,11 +8,20 @@ INTRODUCTION = """\
 # Instruction coverage
 
 `tools/generate_coverage.py` writes this page from the encoding tables and the lifters.
+"""
 
+MAXWELL = """\
 ## Maxwell
 
 Every mnemonic that `nvdisasm -b SM53` knows decodes, disassembles and assembles. A lifted instruction may
 still be refused for a modifier whose meaning is not known; [maxwell.md](maxwell.md) lists those.
+"""
+
+GCN = """\
+## GCN
+
+Every row below decodes, disassembles and assembles, and `llvm-mc -mcpu=bonaire` reads its text. A VOP1, VOP2 or
+VOPC instruction counts once with its VOP3 form. [gcn.md](gcn.md) lists the operands and uses that are refused.
 """
 
 
@@ -34,8 +43,26 @@ def maxwell_rows() -> list[str]:
     return [f"| {name} | {status} |" for name, status in sorted(rows.items())]
 
 
+def gcn_rows() -> list[str]:
+    from shaderlift.gcn.isa.rows import ROWS
+    from shaderlift.gcn.lift import system
+    from shaderlift.gcn.lift.table import LIFTERS, REFUSED
+
+    groups: dict[tuple[str, str], list[str]] = {}
+    for row in sorted(ROWS, key=lambda row: (row.format, row.opcode)):
+        name = row.mnemonic
+        if name not in LIFTERS:
+            status = f"no: {REFUSED[name]}"
+        else:
+            status = "yes: changes no result" if LIFTERS[name] is system.no_result else "yes"
+        groups.setdefault((row.format, status), []).append(f"`{name}`")
+    return [f"| {format} | {status} | {' '.join(names)} |" for (format, status), names in groups.items()]
+
+
 def page() -> str:
-    return "\n".join([INTRODUCTION, "| mnemonic | lifted |", "| --- | --- |", *maxwell_rows(), ""])
+    maxwell = [MAXWELL, "| mnemonic | lifted |", "| --- | --- |", *maxwell_rows(), ""]
+    gcn = [GCN, "| format | lifted | mnemonics |", "| --- | --- | --- |", *gcn_rows(), ""]
+    return "\n".join([INTRODUCTION, *maxwell, *gcn])
 
 
 if __name__ == "__main__":

@@ -13,10 +13,6 @@ from shaderlift.ir.handles import Value
 from shaderlift.ir.types import U32, U64
 
 
-def _nothing(m: Machine) -> None:
-    """No handler is installed for the exceptions that v_clrexcp clears."""
-
-
 def _move(m: Machine) -> None:
     m.set_dst(m.src0())
 
@@ -77,7 +73,6 @@ def _read_first_lane(m: Machine) -> None:
 
 
 LIFTERS: Final[Lifters] = {
-    "v_nop v_clrexcp ds_nop": _nothing,
     "v_mov_b32": _move,
     "v_movreld_b32 v_movrels_b32 v_movrelsd_b32": _move_relative,
     "v_readlane_b32": _read_lane,

@@ -1,4 +1,4 @@
-"""Barriers, messages, hardware registers, and the scalar instructions that change no result."""
+"""Barriers, messages, hardware registers, and the instructions that change no result."""
 
 from typing import Final
 
@@ -16,8 +16,8 @@ _EMIT: Final = 1 << 5
 _STREAM: Final = 3 << 8
 
 
-def _nothing(m: Machine) -> None:
-    """Timing, caches, tracing, and traps, for which no handler is installed."""
+def no_result(m: Machine) -> None:
+    """Timing, caches, tracing, and traps and exceptions, for which no handler is installed."""
 
 
 def _barrier(m: Machine) -> None:
@@ -53,8 +53,8 @@ def _set_register(m: Machine) -> None:
 
 
 LIFTERS: Final[Lifters] = {
-    "s_nop s_waitcnt s_sleep s_setprio s_icache_inv s_incperflevel s_decperflevel": _nothing,
-    "s_ttracedata s_trap": _nothing,
+    "s_nop s_waitcnt s_sleep s_setprio s_icache_inv s_incperflevel s_decperflevel": no_result,
+    "s_ttracedata s_trap v_nop v_clrexcp ds_nop": no_result,
     "s_barrier": _barrier,
     "s_sendmsg": _send_message,
     "s_getreg_b32": _get_register,
