@@ -93,6 +93,13 @@ def test_values_are_shared_only_from_dominators():
     assert made[1][1] != made[2][1]
 
 
+def test_a_builder_may_reconsider_what_it_has_made(ir):
+    total = ir.iadd(word(ir, 0), word(ir, 1))
+    ir.reconsider(total)
+    assert total in list(ir.fn.instructions())
+    assert ir.iadd(word(ir, 1), word(ir, 0)) == total
+
+
 # The rules.
 
 
