@@ -11,7 +11,7 @@ SOURCES := $(shell find src/shaderlift -name __pycache__ -prune -o -print)
 VULKAN_PACKAGES := libvulkan1 mesa-vulkan-drivers
 GPU_PACKAGES := libvulkan1 libegl1 libopengl0 glslang-tools
 TEST_PACKAGES := $(VULKAN_PACKAGES) vulkan-validationlayers spirv-tools glslang-tools \
-	libegl1 libegl-mesa0 libopengl0 libgl1-mesa-dri gcc g++ chromium
+	libegl1 libegl-mesa0 libopengl0 libgl1-mesa-dri gcc g++ chromium llvm-19
 
 # Each expands to nothing when $(PYTHON) and the machine already have what it provides.
 unless = $(shell { $(1); } >/dev/null 2>&1 || echo $(2))
