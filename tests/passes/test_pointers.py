@@ -69,6 +69,18 @@ CASES = {
         False,
         lambda n: 16 * n,
     ),
+    "read from memory with a tag below it, plus a 64-bit argument": (
+        """SHF.L.U64 R5, R2, 0x10, R3; SHL R4, R2, 0x10; STG.E.64 [R60], R4; LDG.E.64 R6, [R60]
+        SHF.R.U64 R4, R6, 0x10, R7; SHR.U32 R5, R7, 0x10
+        IADD R4.CC, R4, c[0x0][0x18]; IADD.X R5, R5, c[0x0][0x1c]""",
+        False,
+        lambda n: 16 * n,
+    ),
+    "read from memory with a tag above it, plus a 64-bit argument": (
+        "SHL R5, R3, 0x10; SHR R5, R5, 0x10; IADD R4.CC, R2, c[0x0][0x18]; IADD.X R5, R5, c[0x0][0x1c]",
+        False,
+        lambda n: 16 * n,
+    ),
     "a literal address": (f"MOV32I R4, {OTHER & 0xFFFF:#x}; MOV R5, {OTHER >> 32:#x}", False, lambda n: 50),
 }
 
@@ -79,6 +91,15 @@ def test_a_load_through_a_pointer(device, code, traced, word):
     reflection = shaderlift.compile(compute_job(body, INPUTS, **STATE).shaders[0]).reflection
     assert ("device_addresses" not in reflection.features) == traced
     assert [row[0] for row in compute(device, body, INPUTS, **STATE)] == [word(n) for n in range(4)]
+
+
+@pytest.mark.parametrize(("index", "assumed"), [("R0", True), ("R63", False)], ids=["loaded", "thread"])
+def test_a_scaled_number_from_memory_is_an_index_by_assumption(index, assumed):
+    body = (
+        f"LEA R4.CC, {index}, c[0x0][0x10], 0x8; LEA.HI.X R5, {index}, c[0x0][0x14], RZ, 0x8; LDG.E R0, [R4]"
+    )
+    reflection = shaderlift.compile(compute_job(body, INPUTS, **STATE).shaders[0]).reflection
+    assert any("the constant is the pointer" in line for line in reflection.assumptions) == assumed
 
 
 def test_an_untraced_store_is_seen_through_a_traced_pointer(device):

@@ -5,6 +5,9 @@ and all others are plainly parts of an index, the pointer stays in the buffer th
 The low word then needs no analysis: the offset is whatever it is, less the buffer's start. An integer
 argument beside a pointer argument makes two candidates, and so proves nothing. A 64-bit
 value stands for its high word.
+
+A number from memory that is scaled up may be an index or a packed pointer, and only a driver's descriptor
+settles which. Elsewhere it counts as an index, and the reflection says so.
 """
 
 from typing import Final, final
@@ -28,6 +31,8 @@ _INDEX: Final = 1
 _UNKNOWN: Final = 2
 _FIRST_PLACE: Final = 4
 
+_TAG_BITS: Final = 16  # the room that a 48-bit address leaves in its 64
+
 
 def trace_pointers(program: Program) -> None:
     fn = program.fn
@@ -36,6 +41,7 @@ def trace_pointers(program: Program) -> None:
         return
     ir, origins = Builder(fn), _Origins(fn)
     bindings: dict[i64, _Binding | None] = {}
+    unproven = vec[Value]()
     for access in accesses:
         if fn.imm(access) & attr.SPACE <= attr.GENERIC:
             place = origins.of(fn.arg(access, 1)) - _FIRST_PLACE
@@ -45,7 +51,26 @@ def trace_pointers(program: Program) -> None:
                 bindings[place] = None if _is_window(program, place) else _Binding(program, place - 4)
             binding = bindings[place]
             if binding is not None:
+                if not binding.has_descriptor:
+                    unproven = append(unproven, fn.arg(access, 1))
                 _use_buffer(ir, access, binding)
+    if len(unproven) and _any_comes_from_memory(fn, unproven):
+        program.assume(
+            "where a number from memory is added to a 64-bit constant, the constant is the pointer"
+        )
+
+
+def _any_comes_from_memory(fn: Function, pending: vec[Value]) -> bool:
+    seen = zeros(fn.size)
+    while len(pending):
+        pending, value = pop(pending)
+        if value and not seen[value]:
+            seen[value] = 1
+            if op.flags_of(fn.opcode(value)) & op.MEMORY:
+                return True
+            for index in range(fn.arg_count(value)):
+                pending = append(pending, fn.arg(value, index))
+    return False
 
 
 def _is_window(program: Program, place: i64) -> bool:
@@ -63,6 +88,7 @@ class _Binding:
     def __init__(self, program: Program, place: i64) -> None:
         bank, offset, abi = place >> 16, place & 0xFFFF, program.shader.abi
         has_descriptor = bank == 0 and offset in abi.storage_descriptors
+        self.has_descriptor: Final = has_descriptor
         self.pointer: Final = bank << 32 | offset
         self.index: Final = program.buffer_index(Buffer(bank, offset, has_descriptor))
         # A wide access is aligned in the binding only if that starts at a multiple of 16.
@@ -163,9 +189,9 @@ class _Origins:
             return _INDEX if high <= 1 or high == WORD else _UNKNOWN
         if opcode == op.OR or opcode == op.NOT:
             # The two parts of a 64-bit shift, or a negation.
-            first, last = fn.opcode(fn.arg(value, 0)), fn.opcode(fn.arg(value, fn.arg_count(value) - 1))
-            return _INDEX if _scales(first) and _scales(last) else _UNKNOWN
-        return _INDEX if _scales(opcode) or opcode == op.UNDEFINED else _UNKNOWN
+            first, last = fn.arg(value, 0), fn.arg(value, fn.arg_count(value) - 1)
+            return _INDEX if _scales(fn, first) and _scales(fn, last) else _UNKNOWN
+        return _INDEX if _scales(fn, value) or opcode == op.UNDEFINED else _UNKNOWN
 
 
 def _merges(fn: Function, value: Value) -> bool:
@@ -189,9 +215,21 @@ def _end_of_terms(fn: Function, value: Value) -> i64:
     return 1 if fn.opcode(value) in (op.ISUB, op.AND) else fn.arg_count(value)
 
 
-def _scales(opcode: i64) -> bool:
-    """No pointer's high word survives these."""
-    return opcode in (op.SHL, op.SHR, op.SAR, op.SBFE, op.UBFE, op.IMUL, op.UMUL_HIGH, op.SMUL_HIGH)
+def _scales(fn: Function, value: Value) -> bool:
+    """Whether it is a shift or a product, and not one that may strip the tag from a pointer."""
+    opcode = fn.opcode(value)
+    if opcode in (op.SHR, op.SAR, op.SBFE, op.UBFE):
+        dropped = fn.arg(value, 1)
+        keeps_address = fn.is_constant(dropped) and fn.imm(dropped) <= _TAG_BITS
+        return not keeps_address or not _may_be_tagged(fn, fn.arg(value, 0))
+    return opcode in (op.SHL, op.IMUL, op.UMUL_HIGH, op.SMUL_HIGH)
+
+
+def _may_be_tagged(fn: Function, value: Value) -> bool:
+    """Whether these are bits as they were loaded, but for a move to the left."""
+    while fn.opcode(value) in (op.SHL, op.OR, op.BITCAST, op.EXTRACT, op.HIGH, op.PACK):
+        value = fn.arg(value, 1 if fn.opcode(value) == op.PACK else 0)
+    return fn.opcode(value) == op.LOAD_CONSTANT or op.flags_of(fn.opcode(value)) & op.MEMORY != 0
 
 
 def _join(a: i64, b: i64) -> i64:
