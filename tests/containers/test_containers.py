@@ -85,7 +85,13 @@ def test_raw_code_tells_its_stage(stage, tmp_path):
         (b"#version 450\nvoid main() {}\n    ", "not a known kind"),
         (bytes(256), "not a known kind"),
         (random.Random(0).randbytes(4096), "not a known kind"),
+        (bytes.fromhex("8002007e8002007e8002007e"), "assume arch=maxwell or arch=gcn"),
         (CODE[:-3], "truncated"),
+        (module()[:10], "the ELF header ends"),
+        (
+            module()[:32] + struct.pack("<Q", 1 << 20) + module()[40:54] + b"8\0\1\0" + module()[58:],
+            "segment table",
+        ),
         (module()[:-1], "truncated"),
         (dksh(("vertex", b"", []))[:-1], "truncated"),
         (dksh(("compute", b"", [0, 1, 1])), "block size"),

@@ -15,6 +15,7 @@ from shaderlift.model import ShaderError
 
 # pyelftools follows offsets and links as it finds them, so damage also surfaces as the built-in errors.
 _DAMAGE = (ELFError, ArithmeticError, AssertionError, LookupError, RecursionError, TypeError, ValueError)
+_LEAST_HEADER_BYTES = 52
 
 
 class Section(NamedTuple):
@@ -60,8 +61,10 @@ def read_elf(data: bytes) -> Elf:
 
 
 def _read(data: bytes) -> Elf:
+    part(data, 0, _LEAST_HEADER_BYTES, "the ELF header")
     file = ELFFile(io.BytesIO(data))
     part(data, file["e_shoff"], file.num_sections() * file["e_shentsize"], "the section table")
+    part(data, file["e_phoff"], file["e_phnum"] * file["e_phentsize"], "the segment table")
     parsed = list(file.iter_sections())
     sections, room = {}, len(data)
     for number, section in enumerate(parsed):

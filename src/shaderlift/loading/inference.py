@@ -34,5 +34,5 @@ def _arch_of(code: bytes) -> Arch:
         if Survey(code).ends:
             return "gcn"
     if not is_code(code):
-        raise ShaderError(UNKNOWN_FORMAT)
+        raise ShaderError(f"{UNKNOWN_FORMAT} (for damaged code, assume arch=maxwell or arch=gcn)")
     return "maxwell"
