@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import glasm
 import pytest
 from graphics.draws import (
     CLEAR,
@@ -184,6 +185,22 @@ def test_passthrough_hands_on_the_point_size(device):
     sized = vertex(load(4.0) + "AST a[0x6c], R0")
     job = draw(sized, passthrough(reads=[0x6C]), WHITE, positions=CENTRE, topology="points", size=[6, 6])
     assert reds(device, job).count(1) == 16
+
+
+@pytest.mark.parametrize(("enabled", "expected"), [(0xFF, [-1, -1, -1, 1]), (1 << 5, [-1, -1, 1, 1])])
+def test_passthrough_hands_on_clip_distances(drawing, enabled, expected):
+    job = draw(vertex("AST a[0x2c4], R0; AST a[0x2d4], R1"), passthrough(), WHITE)
+    first, second, last = job.shaders
+    second = replace(second, runtime=replace(second.runtime, clip_distances=enabled))
+    job = replace(job, shaders=(first, second, last))
+    assert reds(drawing, job, replace(drawing.profile, geometry_passthrough=True)) == expected
+    glasm.check(compile_pipeline(job, "glasm", NVIDIA)[1].code)
+
+
+def test_a_passthrough_shader_alone_says_what_it_may_lack():
+    shader = draw(vertex(), passthrough(), WHITE, topology="points").shaders[1]
+    assumptions = " ".join(shaderlift.compile(shader).reflection.assumptions)
+    assert "no clip distances" in assumptions and "no point size" in assumptions
 
 
 def test_passthrough_leaves_out_adjacent_vertices_and_converts_depth(device):

@@ -37,6 +37,7 @@ def reflect(program: Program, numbers: BindingNumbers) -> model.Reflection:
         capture_outputs=tuple((v.variable_of(slot), v.component_of(slot)) for slot in program.captures),
         builtin_inputs=_builtins(usage.inputs),
         builtin_outputs=_builtins(outputs),
+        clip_distances=outputs[v.CLIP_DISTANCE],
         needs_geometry=program.needs_geometry
         or (program.stage == "fragment" and any(usage.inputs[location] for location in program.carriers)),
         output_primitive=cast(Any, program.output_primitive),

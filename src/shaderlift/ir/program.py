@@ -241,6 +241,8 @@ class Program:
 
     def components_handed_on(self, variable: i64) -> i64:
         """By a passthrough shader: those that the stage before writes."""
+        if variable == variables.CLIP_DISTANCE:
+            return (self.runtime.previous_clip_distances or 0) & self.runtime.clip_distances
         for varying in self.runtime.previous_outputs or ():
             if variable == variables.GENERIC + varying.location:
                 return varying.components

@@ -33,7 +33,12 @@ def _passed_through(program: Program, header: Header) -> list[int]:
     handed_on = {int(variables.POSITION)}
     if header.reads(_POINT_SIZE):
         handed_on.add(variables.POINT_SIZE)
-    program.assume("the passthrough shader has no clip distances to hand on")
+    elif program.input_primitive == "points" and program.runtime.point_size is None:
+        program.assume("the passthrough shader has no point size to hand on")
+    if program.runtime.previous_clip_distances is None:
+        program.assume("the passthrough shader has no clip distances to hand on")
+    elif program.components_handed_on(variables.CLIP_DISTANCE):
+        handed_on.add(variables.CLIP_DISTANCE)
     previous = program.runtime.previous_outputs
     if previous is not None:
         return sorted(handed_on | {variables.GENERIC + varying.location for varying in previous})

@@ -191,6 +191,8 @@ class Reflection:
     """
     builtin_inputs: tuple[str, ...] = ()
     builtin_outputs: tuple[str, ...] = ()
+    clip_distances: int = 0
+    """A bit for each clip distance that is written."""
     needs_geometry: bool = False
     """The pipeline must have a generated geometry stage; see `Shader.generated`."""
     output_primitive: Literal["points", "line_strip", "triangle_strip"] | None = None

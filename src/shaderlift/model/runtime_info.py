@@ -58,6 +58,8 @@ class RuntimeInfo:
     """Colour targets by number; float where not given."""
     previous_outputs: tuple[Varying, ...] | None = None
     """`Reflection.outputs` of the stage before. What it does not write reads as (0, 0, 0, 1)."""
+    previous_clip_distances: int | None = None
+    """`Reflection.clip_distances` of the stage before, which a passthrough geometry shader hands on."""
     fragment_inputs: tuple[Varying, ...] = ()
     """`Reflection.inputs` of a fragment shader that `needs_geometry`, for the stages before it."""
     last_before_raster: bool = True

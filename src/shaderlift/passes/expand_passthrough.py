@@ -43,4 +43,6 @@ def _changes_vertices(program: Program, handed_on: list[int]) -> bool:
     runtime = program.runtime
     moves = runtime.convert_depth_range or runtime.window_positions
     resizes = runtime.point_size is not None or (runtime.scaling and v.POINT_SIZE in handed_on)
-    return moves or resizes or bool(runtime.captures or runtime.clip_planes)
+    # Distances that are switched off or left out must not clip, and a host hands on all or none.
+    clips = v.CLIP_DISTANCE in handed_on or runtime.clip_planes != 0
+    return moves or resizes or clips or bool(runtime.captures)

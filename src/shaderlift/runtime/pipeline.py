@@ -77,7 +77,10 @@ def _compile_stages(
             replace(shader.runtime, fragment_inputs=fragment_inputs) if fragment_inputs else shader.runtime
         )
         if outputs:
-            runtime = replace(runtime, previous_outputs=outputs[-1].reflection.outputs)
+            previous = outputs[-1].reflection
+            runtime = replace(
+                runtime, previous_outputs=previous.outputs, previous_clip_distances=previous.clip_distances
+            )
         if target == "glasm":
             # Each stage has parameter buffers of its own.
             bindings.uniform_buffer = 0

@@ -110,8 +110,7 @@ def declare_interface(e: Emitter) -> None:
 def declare_passthrough(e: Emitter, handed_on: list[int]) -> None:
     for variable in handed_on:
         name = _output_name(variable).removesuffix("%c").removesuffix(".x")
-        for component in range(v.LENGTHS[variable] if variable == v.CLIP_DISTANCE else 1):
-            e.emit("PASSTHROUGH result.%t;", NONE, _number(v.slot(variable, component)), name)
+        e.emit("PASSTHROUGH result.%t;", NONE, _number(v.slot(variable)), name)
 
 
 def emit_interface(e: Emitter, value: Value) -> None:
