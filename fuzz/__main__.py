@@ -50,6 +50,7 @@ def main(
                     path.write_text(f"# {way}: {verdict.reason}\n{small.to_toml()}")
                     print(f"{path}: {verdict.reason}", flush=True)
     finally:
+        shelter.close()
         for (arch, way, verdict), count in sorted(tally.items()):
             print(f"{arch:8}{way:12}{count:7} {verdict.outcome}{verdict.reason and ': '}{verdict.reason}")
     raise typer.Exit(any(verdict.outcome == "fault" for _, _, verdict in tally))

@@ -21,7 +21,7 @@ from shaderlift.runtime import Job, load_job
 # Whole waves, parts of one, and several. Every wave has at least four lanes.
 _THREADS = {"maxwell": (5, 8, 8, 16, 32, 32, 40, 64), "gcn": (5, 8, 8, 32, 40, 64, 64, 72, 128)}
 _QUIRKS = (
-    *("fused_fma", "int64", "float64", "narrow_storage"),
+    *("fused_fma", "int64", "float64", "narrow_storage", "robust_buffers"),
     *("loop_results_decay", "local_stores_vanish", "long_integers_fail", "conversions_merge"),
 )
 _SUBGROUP_SIZES = (0, 0, 0, 0, 0, 0, 4, 8, 16, 16, 32, 128)

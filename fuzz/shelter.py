@@ -21,9 +21,13 @@ class Shelter:
     def __init__(self) -> None:
         self._worker = ProcessPoolExecutor(1)
 
+    def close(self) -> None:
+        self._worker.shutdown()
+
     def judge(self, case: Case, way: str) -> Verdict:
         try:
             return self._worker.submit(_judge, case, way).result()
         except BrokenExecutor:
+            self.close()
             self._worker = ProcessPoolExecutor(1)
             return Verdict("fault", "it crashes or hangs")

@@ -168,9 +168,14 @@ def access(s: Scope) -> Piece:
     return Piece(_offset(s, "v62", size), f"buffer_{verb}_{name} {data}, v28, s[4:7], 0 offen offset:{_OWN}")
 
 
-def unbounded_load(s: Scope) -> Piece:
-    """It may well pass the end of the input."""
-    vector = f"v_and_b32 v28, 0xffc, {s.vector()}; buffer_load_dword {s.vector()}, v28, s[0:3], 0 offen"
+def out_of_bounds(s: Scope) -> Piece:
+    """A load that may well pass the end of the input, or a store that surely passes that of the output."""
+    if s.chance(0.2):
+        far = f"v_or_b32 v28, {s.pick(0x8000, 0x8000_0000):#x}, {s.vector()}"
+        return Piece(far, f"buffer_store_dword {s.vector()}, v28, s[4:7], 0 offen")
+    offset, words = f"v_and_b32 v28, {s.pick(0x1FC, 0xFFC, -4)}, {s.vector()}", s.pick(1, 1, 2, 4)
+    load = f"buffer_load_dword{f'x{words}' * (words > 1)} {s.vector(words)}, v28, s[0:3], {s.pick(0, 0, 16)}"
+    vector = f"{offset}; {load} offen offset:{s.pick(0, 4, 64)}"
     scalar = f"s_and_b32 s96, {s.scalar()}, 0xfc; s_buffer_load_dword {s.scalar(written=True)}, s[0:3], s96"
     return Piece(s.pick(vector, scalar))
 

@@ -29,7 +29,7 @@ _KINDS: dict[Kind, tuple[float, float]] = {
     data.loose_spill: (4, 0.3),
     data.relative_move: (1, 0.03),
     data.access: (3, 0.3),
-    data.unbounded_load: (1, 0.15),
+    data.out_of_bounds: (1, 0.15),
     data.descriptor: (5, 0.15),
     data.shared: (2, 0.15),
     data.atomic: (2, 0.1),

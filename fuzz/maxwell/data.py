@@ -94,6 +94,17 @@ def product(s: Scope) -> Piece:
     )
 
 
+def high_product(s: Scope) -> Piece:
+    """The same for the five that give the high word."""
+    a, b, (high, fix) = s.integer(), s.integer(), s.pick(("U16", ""), ("S16", ".CSFU"))
+    return Piece(
+        f"XMAD R28, {a}, {b}, RZ; XMAD.U16.{high} R29, {a}, {s.pick(b, b, b, a)}.H1, RZ",
+        f"XMAD.{high}.{high}{fix} R30, {a}.H1, {b}.H1, {s.pick('RZ', s.integer())}",
+        f"XMAD.{high}.U16.CHI R28, {a}.H1, {b}, R28",
+        f"IADD3{s.maybe('.RS', 0.8)} {s.integer()}, R28, R29, R30",
+    )
+
+
 def indexed_constant(s: Scope) -> Piece:
     suffix = s.pick(*list(_SIZES)[:-1])
     index = f"LOP.AND R28, {s.integer()}, {frame.UNIFORM_BYTES - _SIZES[suffix]:#x}"

@@ -55,7 +55,7 @@ def veil(line: str) -> list[str]:
 
     It is a whole bundle, since the place of the scheduling words decides where a jump table leads.
     """
-    result = re.match(r"(?:@\S+ )?\S+ (?:P\w, )?(R1?\d)\b", line)
+    result = re.match(r"(?:@\S+ )?\S+ (?:P\w, )?(R1?\d|R29)\b", line)
     return [f"LOP.XOR {result[1]}, {result[1]}, c[0x0][0x24]", "NOP", "NOP"] if result else []
 
 

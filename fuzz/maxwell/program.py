@@ -23,6 +23,7 @@ _KINDS: dict[Kind, tuple[float, float]] = {
     data.access: (3, 0.4),
     data.pointer: (6, 0.2),
     data.product: (1, 0.2),
+    data.high_product: (1, 0.1),
     data.indexed_constant: (1, 0.2),
     data.atomic: (2, 0.2),
     data.tally: (1, 0.3),
