@@ -20,8 +20,8 @@ still be refused for a modifier whose meaning is not known; [maxwell.md](maxwell
 GCN = """\
 ## GCN
 
-Every row below decodes, disassembles and assembles, and `llvm-mc -mcpu=bonaire` reads its text. An instruction
-that also has a VOP3 form stands once. [gcn.md](gcn.md) lists the operands and uses that are refused.
+Every row below decodes, disassembles and assembles, and `llvm-mc -mcpu=bonaire` reads its text. One that
+also has a VOP3 form stands once. [gcn.md](gcn.md) lists the operands and uses that are refused.
 """
 
 
