@@ -197,9 +197,9 @@ WHOLE_WAVE = {
 
 
 @pytest.mark.parametrize("name", PER_LANE)
-def test_ordinary_code_runs_lane_by_lane(device, name):
+def test_ordinary_code_runs_lane_by_lane(any_device, name):
     body, expected = PER_LANE[name]
-    assert column(compute(device, body, LANES)) == expected
+    assert column(compute(any_device, body, LANES)) == expected
     assert not uses_the_wave(body)
 
 
@@ -210,7 +210,7 @@ def test_code_that_sees_other_lanes_keeps_the_wave(device, name):
     assert uses_the_wave(body)
 
 
-def test_a_carry_passes_through_three_words(device):
+def test_a_carry_passes_through_three_words(any_device):
     body = """
         s_add_u32 s20, s8, 1
         s_addc_u32 s21, s9, 0
@@ -219,16 +219,16 @@ def test_a_carry_passes_through_three_words(device):
         v_mov_b32 v1, s21
         v_mov_b32 v2, s22
     """
-    assert compute(device, body, [[9]], user_data=[0xFFFF_FFFF, 0xFFFF_FFFF, 4]) == [[0, 0, 5, 0]]
+    assert compute(any_device, body, [[9]], user_data=[0xFFFF_FFFF, 0xFFFF_FFFF, 4]) == [[0, 0, 5, 0]]
 
 
 @pytest.mark.parametrize(
     ("name", "field", "expected"),
     [("u32", 32 << 16, 0x8765_4321), ("u32", 32 << 16 | 4, 0x0876_5432), ("i32", 32 << 16 | 4, 0xF876_5432)],
 )
-def test_a_field_may_be_as_wide_as_its_word(device, name, field, expected):
+def test_a_field_may_be_as_wide_as_its_word(any_device, name, field, expected):
     body = f"s_bfe_{name} s20, s8, s9\n v_mov_b32 v1, s20"
-    assert column(compute(device, body, [[0]], user_data=[0x8765_4321, field])) == [expected]
+    assert column(compute(any_device, body, [[0]], user_data=[0x8765_4321, field])) == [expected]
 
 
 def test_denormals_can_be_switched_on(device):

@@ -150,7 +150,7 @@ def test_a_loop_over_an_array_of_descriptors(device):
 
 
 @pytest.mark.parametrize(("flag", "expected"), [(0, 100), (1, 200)])
-def test_a_descriptor_that_one_arm_overwrites(device, flag, expected):
+def test_a_descriptor_that_one_arm_overwrites(any_device, flag, expected):
     body = """
         s_load_dwordx4 s[12:15], s[8:9], 0x0
         s_cmp_eq_u32 s10, 0
@@ -159,10 +159,10 @@ def test_a_descriptor_that_one_arm_overwrites(device, flag, expected):
     join:
         buffer_load_dword v0, v0, s[12:15], 0 idxen
     """
-    assert firsts(device, body, user_data=[*pointer(TABLE), flag], buffers=TWO_BUFFERS)[0] == expected
+    assert firsts(any_device, body, user_data=[*pointer(TABLE), flag], buffers=TWO_BUFFERS)[0] == expected
 
 
-def test_a_descriptor_loaded_while_no_lane_is_active(device):
+def test_a_descriptor_loaded_while_no_lane_is_active(any_device):
     body = """
         s_and_saveexec_b64 s[10:11], 0
         v_mov_b32 v0, 7
@@ -171,7 +171,7 @@ def test_a_descriptor_loaded_while_no_lane_is_active(device):
         s_mov_b64 exec, s[10:11]
         buffer_load_dword v0, v0, s[12:15], 0 idxen
     """
-    assert firsts(device, body, user_data=pointer(TABLE), buffers=TWO_BUFFERS) == [200, 201, 202, 203]
+    assert firsts(any_device, body, user_data=pointer(TABLE), buffers=TWO_BUFFERS) == [200, 201, 202, 203]
 
 
 def test_a_descriptor_built_from_a_pointer_needs_no_device_addresses(opengl):

@@ -283,12 +283,12 @@ def test_lanes_that_are_really_read_and_written(device):
     assert rows == [[0, 12, 21, 30], [0, 12, 21, 32], [9, 12, 21, 31], [0, 12, 21, 0]]
 
 
-def test_a_spilled_descriptor_and_mask_leave_no_subgroup_operation(device):
+def test_a_spilled_descriptor_and_mask_leave_no_subgroup_operation(any_device):
     spills = "\n".join(f"v_writelane_b32 v9, s{4 + n}, {40 + n}\ns_mov_b32 s{4 + n}, 0" for n in range(6))
     reloads = "\n".join(f"v_readlane_b32 s{4 + n}, v9, {40 + n}" for n in range(6))
     body = f"v_cmp_lt_u32_e64 s[8:9], 1, v0\n{spills}\n{reloads}\ns_mov_b64 exec, s[8:9]"
     inputs = [[1], [2], [0], [3]]
-    assert [row[0] for row in compute(device, body, inputs)] == [0, 2, 0, 3]
+    assert [row[0] for row in compute(any_device, body, inputs)] == [0, 2, 0, 3]
     text = shaderlift.compile(compute_job(body, inputs).shaders[0], "ir", passes=PASSES).code
     assert "shuffle" not in text and "ballot" not in text
 
@@ -350,7 +350,7 @@ def test_ordering_through_gds_is_refused_by_name(line):
     assert line.split()[0] in str(refusal.value)
 
 
-def test_a_register_of_spills_comes_back_from_scratch(device):
+def test_a_register_of_spills_comes_back_from_scratch(any_device):
     """The scratch descriptor is built in code: swizzled, with the lane's number added to the index."""
     body = """
         s_mov_b32 s12, 0
@@ -365,5 +365,5 @@ def test_a_register_of_spills_comes_back_from_scratch(device):
         v_readlane_b32 s9, v9, 40
         v_mov_b32 v0, s9
     """
-    rows = compute(device, body, [[1], [2]], user_data=[77], local_bytes=8)
+    rows = compute(any_device, body, [[1], [2]], user_data=[77], local_bytes=8)
     assert [row[0] for row in rows] == [77, 77]

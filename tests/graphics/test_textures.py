@@ -45,7 +45,7 @@ def test_a_handle_through_a_phi(device):
     assert sampled(device, body, [0, 1, 0]) == [10, 30, 10]
 
 
-def test_an_arm_that_overwrites_a_handle_does_not_make_the_others_ambiguous(device):
+def test_an_arm_that_overwrites_a_handle_does_not_make_the_others_ambiguous(drawing):
     body = f"""
         {IS_SET}; MOV R4, c[0x0][0x10]
         @P0 BRA other
@@ -53,14 +53,14 @@ def test_an_arm_that_overwrites_a_handle_does_not_make_the_others_ambiguous(devi
         other: {SAMPLE}
         join: NOP
     """
-    assert sampled(device, body, [0, 1]) == [0, 10]
+    assert sampled(drawing, body, [0, 1]) == [0, 10]
     assert handles(body) == [(0x10, 1)]
 
 
 @pytest.mark.parametrize("between", ["", "BRA next; next:"], ids=["adjacent", "apart"])
-def test_a_handle_set_and_used_under_an_inverted_predicate(device, between):
+def test_a_handle_set_and_used_under_an_inverted_predicate(drawing, between):
     body = f"{IS_SET}; IADD R4, R0, 0x5; @!P0 MOV R4, c[0x0][0x14]; {between} MOV R0, RZ; @!P0 {SAMPLE}"
-    assert sampled(device, body, [0, 1]) == [20, 0]
+    assert sampled(drawing, body, [0, 1]) == [20, 0]
     assert handles(body) == [(0x14, 1)]
 
 
@@ -157,9 +157,9 @@ def test_a_texel_offset_in_a_register(drawing):
     assert [row[0] for row in compute(drawing, body, inputs, kind="f", **ramp("2d", 1))] == [1, 7, 0, 9]
 
 
-def test_a_texel_offset_in_a_register_on_an_array(device):
+def test_a_texel_offset_in_a_register_on_an_array(drawing):
     body = load(1, 0.3, 0.3, first=8) + "TEX.LZ.AOFFI R0, R8, R0, 0x4, ARRAY_2D, 0x1"
-    assert sampled(device, body, [0x00, 0x12], **ramp("2d_array", 2)) == [9, 15]
+    assert sampled(drawing, body, [0x00, 0x12], **ramp("2d_array", 2)) == [9, 15]
 
 
 @pytest.mark.parametrize(

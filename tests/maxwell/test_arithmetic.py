@@ -99,14 +99,14 @@ def test_products(device):
     )
 
 
-def test_xmad_in_each_operand_form(device):
+def test_xmad_in_each_operand_form(any_device):
     k = 0x1234_F00D
 
     def shifted_and_merged(a, b, c):
         return ((a & 0xFFFF) * (b >> 16) << 16) + c & 0xFFFF | b << 16
 
     check(
-        device,
+        any_device,
         {
             "XMAD.PSL.MRG Rd, R0, R1.H1, R2": lambda a, b, c, d: shifted_and_merged(a, b, c),
             "XMAD.PSL.MRG Rd, R0, c[0x1][0x0].H1, R2": lambda a, b, c, d: shifted_and_merged(a, k, c),
@@ -252,7 +252,7 @@ def halves(low, high):
     return int.from_bytes(struct.pack("<2e", low, high), "little")
 
 
-def test_halves(device):
+def test_halves(any_device):
     def low(bits):
         return struct.unpack("<2e", words(bits))[0]
 
@@ -262,7 +262,7 @@ def test_halves(device):
     rng = random.Random(1)
     inputs = [[halves(rng.uniform(-9, 9), rng.uniform(-0.01, 0.01)) for _ in range(4)] for _ in range(64)]
     check(
-        device,
+        any_device,
         {
             "HADD2 Rd, -R0, |R1.H0_H0|": lambda a, b, c, d: halves(
                 abs(low(b)) - low(a), abs(low(b)) - high(a)
@@ -281,5 +281,5 @@ def test_halves(device):
     )
 
 
-def test_ffma32i_adds_its_destination(device):
-    assert compute(device, "FFMA32I R1, R0, 2.5, R1", [[2.0, 100.0, 7.0]], kind="f") == [[2, 105, 7, 0]]
+def test_ffma32i_adds_its_destination(any_device):
+    assert compute(any_device, "FFMA32I R1, R0, 2.5, R1", [[2.0, 100.0, 7.0]], kind="f") == [[2, 105, 7, 0]]

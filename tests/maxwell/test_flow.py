@@ -126,8 +126,8 @@ FLOW = {
 
 
 @pytest.mark.parametrize(("body", "model"), FLOW.values(), ids=FLOW)
-def test_branches_and_the_stack(device, body, model):
-    check(device, body, model)
+def test_branches_and_the_stack(any_device, body, model):
+    check(any_device, body, model)
 
 
 # Jump tables.
