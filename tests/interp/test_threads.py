@@ -120,7 +120,7 @@ def test_a_loop_that_never_ends():
 def test_a_handle_that_names_no_texture():
     with pytest.raises(Fault, match="uses the handle 0x7, which no texture has"):
         firsts(LIFTED, "TEX.LZ R0, R8, RZ, 0x4, 2D, 0x1", [0], driver=words(7))
-    unused = "ISETP.NE.AND P0, PT, R0, RZ, PT; TEX.LZ R1, R8, RZ, 0x4, 2D, 0x1; SEL R0, R1, 0x3, P0"
+    unused = "ISETP.NE.AND P0, PT, R0, RZ, PT; TEX.LZ R4, R8, RZ, 0x4, 2D, 0x1; SEL R0, R4, 0x3, P0"
     assert firsts(LIFTED, unused, [0], driver=words(7)) == [3]
 
 
