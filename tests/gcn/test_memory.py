@@ -255,6 +255,37 @@ SCRATCH = """
 SCRATCH_DESCRIPTOR = [0, 1 << 31, 0xFFFF_FFFF, 0x00EA_4FAC]
 
 
+@pytest.mark.parametrize(("size", "expected"), [("dword", 0x1280), ("ubyte", 0x80), ("sbyte", 0xFFFF_FF80)])
+def test_a_load_may_go_straight_into_lds(any_device, size, expected):
+    body = f"""
+        s_mov_b32 m0, 0x20
+        buffer_load_{size} v62, s[0:3], 0 offen offset:4 lds
+        s_barrier
+        s_mov_b32 m0, -1
+        v_xor_b32 v2, 1, v63
+        v_lshlrev_b32 v2, 2, v2
+        ds_read_b32 v2, v2 offset:0x24
+    """
+    found = compute(any_device, body, [[7, 0x1280 + n] for n in range(4)], shared_bytes=64)
+    assert [(row[0], row[2]) for row in found] == [(7, expected + (n ^ 1)) for n in range(4)]
+
+
+@pytest.mark.parametrize(
+    ("kind", "expected"), [(0, 0x81), (1, 0x9281), (2, 0x1234_9281), (4, 0xFFFF_FF81), (5, 0xFFFF_9281)]
+)
+def test_an_operand_may_come_straight_from_lds(device, kind, expected):
+    body = """
+        s_mov_b32 m0, -1
+        v_lshlrev_b32 v2, 2, v63
+        ds_write_b32 v2, v0
+        s_barrier
+        s_mov_b32 m0, s8
+        v_add_i32 v0, vcc, src_lds_direct, v63
+    """
+    found = compute(device, body, [[0], [0x1234_9281]], shared_bytes=8, user_data=[kind << 16 | 4])
+    assert [row[0] for row in found] == [expected, expected + 1]
+
+
 def test_each_lane_has_its_own_scratch_memory(device):
     found = compute(device, SCRATCH, [(1, 2, 0), (3, 4, 4)], user_data=SCRATCH_DESCRIPTOR, local_bytes=16)
     assert [row[0] for row in found] == [1, 4]
@@ -265,7 +296,7 @@ def test_each_lane_has_its_own_scratch_memory(device):
     [
         ("buffer_load_dword v0, off, s[20:23], 0", "buffer_load_dword.*buffer descriptor cannot be traced"),
         ("image_load v0, v0, s[20:27] dmask:0x1", "image_load.*image descriptor cannot be traced"),
-        ("buffer_load_dword off, s[0:3], 0 lds", "straight into LDS"),
+        ("s_mov_b32 s20, src_lds_direct", "lds_direct can only"),
         (WALK, "image_load.*image descriptor cannot be traced"),
         (SCRATCH, "`local_bytes` is 0"),
     ],

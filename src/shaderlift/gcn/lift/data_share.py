@@ -6,7 +6,7 @@ from mypy_extensions import i64
 
 from shaderlift.gcn.isa import operands as o
 from shaderlift.gcn.isa.rows import ROWS
-from shaderlift.gcn.lift.machine import Lifters, Machine
+from shaderlift.gcn.lift.machine import LDS_IN_RANGE, Lifters, Machine
 from shaderlift.gcn.lift.moves import first_lane
 from shaderlift.ir import attributes as attr
 from shaderlift.ir import opcodes as op
@@ -58,7 +58,7 @@ def _access(
         )
         address = m.ir.iadd(m.ir.field(m.read(o.M0), 16, 16), address)
     else:
-        m.program.assume("LDS addresses lie within the group's share, and below the limit in M0")
+        m.program.assume(LDS_IN_RANGE)
         imm |= attr.SHARED
     return m.ir.build(opcode, type, imm, address, NONE, value, other)
 

@@ -10,6 +10,7 @@ from mypy_extensions import i64
 
 from shaderlift.gcn.isa import operands as o
 from shaderlift.gcn.isa.instruction import Instruction
+from shaderlift.ir import attributes as attr
 from shaderlift.ir import opcodes as op
 from shaderlift.ir.builder import Builder
 from shaderlift.ir.handles import NONE, Block, Value
@@ -20,6 +21,7 @@ from shaderlift.model import ShaderError
 
 WAVE_SIZE: Final = 64
 USER_DATA_BANK: Final = 0
+LDS_IN_RANGE: Final = "LDS addresses lie within the group's share, and below the limit in M0"
 # A register's SSA variable is its operand number. Those from here on are free for other state.
 FIRST_SPARE_VARIABLE: Final = 512
 _USUAL_RSRC1: Final = 0xC0 << 12 | 63  # round to nearest, flush the denormals of singles, and all VGPRs
@@ -161,12 +163,24 @@ class Machine:
             extended = (literal ^ 0x8000_0000) - 0x8000_0000
             return self.fn.constant(type, extended << 32 if type == F64 else extended if signed else literal)
         if operand == o.LDS_DIRECT:
-            raise self.refusal("lds_direct is not supported as an operand")
+            if wide or self.instruction.row.format[0] != "V" or self.instruction.src0 != operand:
+                raise self.refusal("lds_direct can only be the first word that a vector instruction reads")
+            return ir.bitcast(type, self._direct_word())
         if operand == o.SCC:
             truth = self.scc()
         else:
             truth = ir.not_(self.any_lane(self.read(o.VCC if operand == o.VCCZ else o.EXEC, U64)))
         return ir.select(truth, self.fn.constant(type, 1), self.fn.constant(type, 0))
+
+    def _direct_word(self) -> Value:
+        """M0 has an address in LDS, and above it two bits for the size and one for the sign."""
+        ir, m0 = self.ir, self.read(o.M0)
+        self.program.assume(LDS_IN_RANGE)
+        word = ir.build(op.LOAD, U32, attr.SHARED | attr.size_field(4), ir.mask(m0, 0xFFFC))
+        bits = ir.shl(ir.u32(8), ir.field(m0, 16, 2))
+        spare = ir.isub(ir.u32(32), ir.apply(op.UMIN, bits, ir.u32(32)))
+        top = ir.shl(word, spare)
+        return ir.select(ir.any_bits(m0, 1 << 18), ir.sar(top, spare), ir.shr(top, spare))
 
 
 Lifter = Callable[[Machine], None]

@@ -5,8 +5,9 @@ from typing import Final
 from librt.vecs import vec
 from mypy_extensions import i64
 
+from shaderlift.gcn.isa.operands import M0
 from shaderlift.gcn.isa.rows import ROWS
-from shaderlift.gcn.lift.machine import Lifters, Machine
+from shaderlift.gcn.lift.machine import LDS_IN_RANGE, Lifters, Machine
 from shaderlift.ir import attributes as attr
 from shaderlift.ir import opcodes as op
 from shaderlift.ir import types
@@ -106,8 +107,8 @@ def _extended(m: Machine, word: Value, bits: i64, signed: bool) -> Value:
 def _through_descriptor(m: Machine, opcode: i64, type: i64, imm: i64, data: Value, expected: Value) -> Value:
     ir, instruction = m.ir, m.instruction
     require_no_status(m)
-    if instruction.lds:
-        raise m.refusal("loading straight into LDS is not supported")
+    if instruction.lds and (opcode != op.BUFFER_LOAD or type != U32):
+        raise m.refusal("only a load of one word can go straight into LDS")
     offset, wave_offset = ir.u32(instruction.offset), m.read(instruction.soffset)
     index = high = NONE
     if instruction.addr64:
@@ -140,10 +141,22 @@ def _buffer_load(m: Machine) -> None:
     loaded = _through_descriptor(
         m, op.BUFFER_LOAD, types.vector_of(U32, type.words), _buffer_imm(m), NONE, NONE
     )
+    if m.instruction.lds:
+        _store_in_lds(m, _extended(m, loaded, type.bits, type.is_signed))
+        return
     for word in range(type.words):
         m.write(
             m.instruction.vdata + word, _extended(m, m.ir.extract(loaded, word), type.bits, type.is_signed)
         )
+
+
+def _store_in_lds(m: Machine, word: Value) -> None:
+    """Each lane has a word, from M0 on. The instruction's offset counts here as well as in the buffer."""
+    ir = m.ir
+    m.program.assume(LDS_IN_RANGE)
+    start = ir.iadd(ir.mask(m.read(M0), 0xFFFF), ir.u32(m.instruction.offset))
+    address = ir.iadd(ir.shl(ir.build(op.LANE, U32, 0), ir.u32(2)), start)
+    ir.build(op.STORE, VOID, attr.SHARED | attr.size_field(4), address, NONE, word)
 
 
 def _buffer_store(m: Machine) -> None:
