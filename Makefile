@@ -19,7 +19,7 @@ VENV_PACKAGES = $(call unless,$(PYTHON) -c 'import ensurepip',python3-venv)
 COMPILER_PACKAGES = gcc libc6-dev \
 	$(call unless,test -f "$$($(PYTHON) -c 'import sysconfig as s; print(s.get_path("include"))')/Python.h",python3-dev)
 
-.PHONY: test lint dist check-installs fuzz demo gpu clean demo-packages test-packages
+.PHONY: test lint dist check-installs fuzz bench demo gpu clean demo-packages test-packages
 .NOTPARALLEL:
 
 test: test-packages lint $(COMPILED)/installed
@@ -35,6 +35,10 @@ lint: $(PURE)/installed
 fuzz: test-packages $(COMPILED)/installed
 	$(COMPILED)/bin/python -m fuzz --seconds 60
 
+# Needs an idle machine, and the conformance suites in ../shared.
+bench: $(COMPILED)/installed
+	PATH="$(CURDIR)/$(COMPILED)/bin:$$PATH" tools/bench.sh
+
 # The sdist, and from it a wheel that is not compiled. `pip wheel .` makes one that is.
 dist: $(PURE)/installed
 	rm -rf dist
@@ -46,7 +50,7 @@ check-installs: dist
 demo: demo-packages $(PURE)/installed
 	$(PURE)/bin/shaderlift run --target spirv --out build/demo examples/*.json
 
-# Needs an NVIDIA GPU with its driver, and the conformance suites in ../shared.
+# Needs an NVIDIA GPU with its driver, nvcc, and the conformance suites in ../shared.
 gpu: $(PURE)/installed
 	@tools/apt_install.sh $(GPU_PACKAGES)
 	PATH="$(CURDIR)/$(PURE)/bin:$$PATH" tools/check_gpu.sh
