@@ -178,10 +178,11 @@ class Program:
 
     def table_at(self, bank: i64, offset: i64, has_descriptor: bool) -> i64:
         """The bank that stands for the memory behind a pointer or a descriptor."""
-        table = Buffer(bank, offset, has_descriptor)
-        if table not in self.tables:
-            self.tables.append(table)
-        return FIRST_TABLE + self.tables.index(table)
+        for index, table in enumerate(self.tables):
+            if table.offset == offset and table.bank == bank and table.has_descriptor == has_descriptor:
+                return FIRST_TABLE + index
+        self.tables.append(Buffer(bank, offset, has_descriptor))
+        return FIRST_TABLE + len(self.tables) - 1
 
     def bank_holding(self, source: Source) -> tuple[i64, i64]:
         """And the offset in it."""

@@ -40,6 +40,8 @@ _EXPORTS_MASK: Final = 1 << 8
 _LEAST_NORMAL_HALF: Final = 0x3880_0000
 _GREATEST_HALF: Final = 0x477F_E000
 _INFINITY: Final = 0x7F80_0000
+_HALF_STEP: Final = 0x3380_0000  # between denormal halves: 2 ** -24
+_STEPS_IN_ONE: Final = 0x4B80_0000
 
 
 def _export(m: Machine) -> None:
@@ -165,8 +167,8 @@ def _cut_to_half(ir: Builder, value: Value) -> Value:
     """Packs toward zero and unpacks, in half the instructions that the two take a host."""
     bits = ir.bitcast(U32, value)
     size = ir.mask(bits, 0x7FFF_FFFF)
-    steps = ir.build(op.FROUND, F32, attr.ZERO, ir.fmul(value, ir.number(F32, 2.0**24)))
-    denormal = ir.bitcast(U32, ir.fmul(steps, ir.number(F32, 2.0**-24)))
+    steps = ir.build(op.FROUND, F32, attr.ZERO, ir.fmul(value, ir.fn.constant(F32, _STEPS_IN_ONE)))
+    denormal = ir.bitcast(U32, ir.fmul(steps, ir.fn.constant(F32, _HALF_STEP)))
     within = ir.select(ir.ult(size, ir.u32(_LEAST_NORMAL_HALF)), denormal, ir.mask(bits, 0xFFFF_E000))
     greatest = ir.or_(ir.mask(bits, 0x8000_0000), ir.u32(_GREATEST_HALF))
     beyond = ir.select(ir.ult(size, ir.u32(_INFINITY)), greatest, bits)

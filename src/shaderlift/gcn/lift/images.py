@@ -1,6 +1,6 @@
 """Image instructions. Only the descriptor tells how long an address is, so all that it may have is read."""
 
-from typing import Final
+from typing import Final, final
 
 from librt.vecs import vec
 from mypy_extensions import i64
@@ -22,6 +22,19 @@ _PARTS: Final[dict[str, int]] = {
     "cl": attr.LOWEST_LEVEL,
     "lz": attr.LEVEL_ZERO,
 }
+# These stand before the address: offsets, a bias and a reference.
+_LEADING: Final[tuple[str, ...]] = ("o", "b", "c")
+
+
+@final
+class _Form:
+    def __init__(self, mnemonic: str) -> None:
+        parts = mnemonic.split("_")
+        self.imm: Final[i64] = sum([_PARTS.get(part, 0) for part in parts])
+        self.leading: Final = [part in parts for part in _LEADING]
+
+
+_FORMS: Final[dict[str, _Form]] = {}  # of the mnemonics met so far
 
 
 def _address(m: Machine, first: i64, count: i64) -> Value:
@@ -37,9 +50,10 @@ def _address(m: Machine, first: i64, count: i64) -> Value:
 def _access(m: Machine, imm: i64, data: Value = NONE) -> Value:
     instruction = m.instruction
     require_no_status(m)
-    parts = instruction.row.mnemonic.split("_")
-    for part in parts:
-        imm |= _PARTS.get(part, 0)
+    form = _FORMS.get(instruction.row.mnemonic)
+    if form is None:
+        form = _FORMS[instruction.row.mnemonic] = _Form(instruction.row.mnemonic)
+    imm |= form.imm
     filtered = imm & attr.PURPOSE <= attr.TO_FIND_LEVEL
     imm |= (attr.LAYERED if instruction.da else 0) | (
         attr.UNNORMALISED if instruction.unorm and filtered else 0
@@ -51,9 +65,9 @@ def _access(m: Machine, imm: i64, data: Value = NONE) -> Value:
         four_words(m, instruction.ssamp) if filtered else NONE,
     ]
     first = instruction.vaddr
-    for part, type in (("o", U32), ("b", F32), ("c", F32)):
-        args.append(m.read(first, type) if part in parts else NONE)
-        first += 1 if part in parts else 0
+    for number, is_present in enumerate(form.leading):
+        args.append(m.read(first, F32 if number else U32) if is_present else NONE)
+        first += 1 if is_present else 0
     count: i64 = 1 if imm & attr.PURPOSE == attr.TO_MEASURE else 10 if imm & attr.GRADIENTS else 4
     args += [_address(m, first + at, count - at) for at in (0, 4, 8)]
     args.append(data)

@@ -16,6 +16,7 @@ _PARAMETER: Final = 31
 _CONSTANT: Final = 1 << 5
 _FLAT: Final = 1 << 10
 _RAW: Final = _CONSTANT | _FLAT  # each vertex's own value, with nothing subtracted
+_CONTROLS: Final[list[str]] = [f"SPI_PS_INPUT_CNTL_{number}" for number in range(v.LOCATIONS)]
 
 _FIRST_VERTEX: Final = 2  # the others are the second and third, less the first
 
@@ -25,7 +26,7 @@ def _control(m: Machine) -> i64:
     number, registers = m.instruction.attr, m.program.shader.registers
     if number >= v.LOCATIONS:
         raise m.refusal(f"there are only {v.LOCATIONS} attributes")
-    name = f"SPI_PS_INPUT_CNTL_{number}"
+    name = _CONTROLS[number]
     if name not in registers:
         m.program.assume("attribute n is parameter n")
     control: i64 = registers.get(name, number)

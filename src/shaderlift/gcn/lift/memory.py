@@ -72,7 +72,8 @@ def _scalar_load(m: Machine) -> None:
         high = m.read(instruction.sbase + 1)
     start = m.read(instruction.soffset)
     for word in range(instruction.row.dst_type.words):
-        offset = ir.iadd(start, ir.u32(instruction.offset + 4 * word))
+        added = instruction.offset + 4 * word
+        offset = ir.u32(m.fn.imm(start) + added) if m.fn.is_constant(start) else ir.iadd(start, ir.u32(added))
         if table:
             value = ir.build(op.LOAD_CONSTANT, U32, table, offset)
         elif has_descriptor:

@@ -4,6 +4,8 @@ The caller's view supplies the descriptor's levels, layers and, for a texture, s
 only on its type and the kind of its numbers; for a storage image also on its format and swizzle.
 """
 
+from collections.abc import Callable
+from functools import lru_cache
 from typing import Final, final
 
 from librt.vecs import vec
@@ -38,49 +40,99 @@ _PLAIN_CUBE: Final[i64] = 11 << 28 | IDENTITY
 _BUILT: Final = -1  # in place of a sampler's place
 
 
+@final
+class _Kind:
+    """The fields of a descriptor that the code depends on."""
+
+    def __init__(self, formats: int, fields: int) -> None:
+        descriptor = image_descriptor((0, formats << 16, 0, fields))
+        self.fields: Final[i64] = fields
+        self.type: Final[str] = descriptor.type or ""
+        self.multisample: Final = descriptor.multisample
+        self.number_type: Final = descriptor.number_type
+        self.format: Final = descriptor.format
+        self.has_format: Final = descriptor.data_format != 0
+        self.is_fmask: Final = descriptor.is_fmask
+        self.has_levels: Final = descriptor.last_level > descriptor.first_level
+
+
+# A game has few kinds of image.
+_kind_of: Final[Callable[[int, int], _Kind]] = lru_cache(256)(_Kind)
+
+
+@final
+class _Image:
+    """What the accesses through the descriptor at one place share."""
+
+    def __init__(self, places: Places, place: i64) -> None:
+        formats, fields = places.read(place + 6, 2), places.read(place + 12)
+        self.place: Final = place
+        self.kind: Final = None if formats < 0 or fields < 0 else _kind_of(formats, fields)
+        self.is_written = False
+        self.textures: Final[dict[int, tuple[i64, bool]]] = {}  # by sampler, shape and comparison
+
+
 def lower_images(program: Program, places: Places, accesses: list[Value]) -> None:
-    fn = program.fn
-    ir = Builder(fn)
-    # A texture would not show what the shader itself has stored.
-    written = {
-        place
-        for access in accesses
-        if fn.opcode(access) == op.WRITE_IMAGE
-        for place in _images_of(program, places, access)
-    }
+    fn, images = program.fn, _Images(program, places)
     for access in accesses:
-        ir.at(access)
-        fn.replace(access, _chosen(program, ir, places, access, written))
+        # A texture would not show what the shader itself has stored.
+        if fn.opcode(access) == op.WRITE_IMAGE:
+            for place in images.places_of(access):
+                images.at(place).is_written = True
+    for access in accesses:
+        fn.replace(access, images.lowered(access))
 
 
-def _images_of(program: Program, places: Places, access: Value) -> list[int]:
-    found = places.of_descriptor(program.fn.arg(access, 0), program.fn.arg(access, 1))
-    if not found:
-        raise program.error(access, "the image descriptor cannot be traced")
-    return found
+@final
+class _Images:
+    def __init__(self, program: Program, places: Places) -> None:
+        self._program: Final = program
+        self._places: Final = places
+        self._ir: Final = Builder(program.fn)
+        self._known: Final[dict[int, _Image]] = {}
 
+    def at(self, place: int) -> _Image:
+        image = self._known.get(place)
+        if image is None:
+            image = self._known[place] = _Image(self._places, place)
+        return image
 
-def _chosen(program: Program, ir: Builder, places: Places, access: Value, written: set[int]) -> Value:
-    fn = program.fn
-    sampler = fn.arg(access, _SAMPLER)
-    samplers = (places.of_descriptor(sampler) if sampler else []) or [_BUILT]
-    images = _images_of(program, places, access)
-    pairs = [(image, place) for image in images for place in samplers]
-    conditions: list[Value] = []
-    for image, place in pairs[:-1]:
-        same_sampler = lies_at(ir, place, sampler) if len(samplers) > 1 else ir.boolean(True)
-        conditions.append(ir.and_(lies_at(ir, image, fn.arg(access, 0), fn.arg(access, 1)), same_sampler))
+    def places_of(self, access: Value) -> list[int]:
+        fn = self._program.fn
+        found = self._places.of_descriptor(fn.arg(access, 0), fn.arg(access, 1))
+        if not found:
+            raise self._program.error(access, "the image descriptor cannot be traced")
+        return found
 
-    def arm(number: int) -> Value:
-        image, place = pairs[number]
-        return vector(ir, _ImageAccess(program, ir, places, access, image).build(place, image in written))
+    def lowered(self, access: Value) -> Value:
+        self._ir.at(access)
+        sampler = self._program.fn.arg(access, _SAMPLER)
+        samplers = (self._places.of_descriptor(sampler) if sampler else []) or [_BUILT]
+        images = self.places_of(access)
+        if len(images) == 1 and len(samplers) == 1:
+            return self._through(access, images[0], samplers[0])
+        return self._through_one_of(access, images, samplers)
 
-    return switch(ir, conditions, arm)
+    def _through_one_of(self, access: Value, images: list[int], samplers: list[int]) -> Value:
+        fn, ir = self._program.fn, self._ir
+        pairs = [(image, place) for image in images for place in samplers]
+        conditions: list[Value] = []
+        for image, place in pairs[:-1]:
+            same_sampler = (
+                lies_at(ir, place, fn.arg(access, _SAMPLER)) if len(samplers) > 1 else ir.boolean(True)
+            )
+            conditions.append(ir.and_(lies_at(ir, image, fn.arg(access, 0), fn.arg(access, 1)), same_sampler))
+        return switch(
+            ir, conditions, lambda number: self._through(access, pairs[number][0], pairs[number][1])
+        )
+
+    def _through(self, access: Value, image: int, sampler: int) -> Value:
+        return _ImageAccess(self._program, self._ir, self._places, access, self.at(image)).build(sampler)
 
 
 @final
 class _ImageAccess:
-    def __init__(self, program: Program, ir: Builder, places: Places, access: Value, place: i64) -> None:
+    def __init__(self, program: Program, ir: Builder, places: Places, access: Value, image: _Image) -> None:
         fn = program.fn
         self._program: Final = program
         self._fn: Final = fn
@@ -88,35 +140,38 @@ class _ImageAccess:
         self._places: Final = places
         self._access: Final = access
         self._imm: Final = fn.imm(access)
-        self._place: Final = place
+        self._image: Final = image
+        self._place: Final = image.place
         self._taken: i64 = 0  # words of the address
 
-        formats, fields = places.read(place + 6, 2), places.read(place + 12)
-        if formats < 0 or fields < 0:
-            where = program.source(place >> 32, place & WORD)
+        kind = image.kind
+        if kind is None:
+            where = program.source(image.place >> 32, image.place & WORD)
             is_cube = coordinates.are_on_a_face(fn, fn.arg(access, _ADDRESS))
             program.assume(f"the descriptor at {where} is of a {'cube' if is_cube else '2d'} image of floats")
-            formats, fields = 0, _PLAIN_CUBE if is_cube else _PLAIN_2D
-        self._fields: Final = fields
-        self._descriptor: Final = image_descriptor((0, formats << 16, 0, fields))
+            kind = _kind_of(0, _PLAIN_CUBE if is_cube else _PLAIN_2D)
+        self._kind: Final = kind
 
-    def build(self, sampler: i64, is_written: bool) -> list[Value]:
+    def build(self, sampler: i64) -> Value:
         """Gives four words."""
         ir, purpose = self._ir, self._imm & attr.PURPOSE
         results: list[Value] = []
-        if self._descriptor.type is None:
+        if not self._kind.type:
             pass  # A null descriptor gives zeros, and drops stores.
-        elif self._descriptor.is_fmask:
+        elif self._kind.is_fmask:
             results = self._fragment_numbers()
         elif purpose <= attr.TO_FIND_LEVEL:
             results = self._filtered(sampler)
         elif purpose == attr.TO_MEASURE:
             results = self._measures()
-        elif is_written:
+        elif self._image.is_written:
             results = self._in_storage()
         else:
             results = self._fetched()
-        return [ir.bitcast(U32, result) for result in results] + [ir.u32(0)] * (4 - len(results))
+        words = vec[Value]([ir.u32(0)] * 4)
+        for index in range(i64(len(results))):
+            words[index] = ir.bitcast(U32, results[index])
+        return ir.vector_of(words)
 
     def _refusal(self, reason: str) -> ShaderError:
         return self._program.error(self._access, reason)
@@ -135,7 +190,7 @@ class _ImageAccess:
 
     def _flat_shape(self) -> i64:
         """Whether there is a layer is for the instruction to say. Unfiltered, a cube is layers."""
-        type = self._descriptor.type or ""
+        type = self._kind.type
         if type == "3d":
             return attr.SHAPE_3D
         layered = self._imm & attr.LAYERED != 0 or type == "cube"
@@ -147,10 +202,17 @@ class _ImageAccess:
         return wanted.shape | resources.index(wanted) << attr.RESOURCE_SHIFT
 
     def _view(self, shape: i64) -> Texture:
-        descriptor, place = self._descriptor, self._place
-        return Texture(
-            place >> 32, place & WORD, shape, descriptor.number_type, multisample=descriptor.multisample
-        )
+        kind, place = self._kind, self._place
+        return Texture(place >> 32, place & WORD, shape, kind.number_type, multisample=kind.multisample)
+
+    def _unfiltered(self, shape: i64) -> i64:
+        known = self._image.textures.get(shape)
+        if known is None:
+            known = self._image.textures[shape] = (
+                self._resource(self._program.textures, self._view(shape)),
+                False,
+            )
+        return known[0]
 
     def _texel_position(self, shape: i64) -> Value:
         return vector(self._ir, self._take(attr.dimensions(shape) + (1 if attr.is_array(shape) else 0), U32))
@@ -160,31 +222,31 @@ class _ImageAccess:
         if self._imm & attr.PURPOSE != attr.TO_FETCH:
             raise self._refusal("an FMASK can only be loaded from")
         ir = self._ir
-        return swizzled(ir, [ir.u32(0x7654_3210), ir.u32(0xFEDC_BA98)], self._fields, True)
+        return swizzled(ir, [ir.u32(0x7654_3210), ir.u32(0xFEDC_BA98)], self._kind.fields, True)
 
     def _fetched(self) -> list[Value]:
-        ir, shape, multisample = self._ir, self._flat_shape(), self._descriptor.multisample
+        ir, shape, multisample = self._ir, self._flat_shape(), self._kind.multisample
         position = self._texel_position(shape)
         last = self._take(1, U32)[0] if multisample or self._imm & attr.LEVEL else ir.u32(0)
-        texture = self._resource(self._program.textures, self._view(shape))
+        texture = self._unfiltered(shape)
         level, sample = (NONE, last) if multisample else (last, NONE)
         return self._elements(ir.build(op.FETCH, F32X4, texture, NONE, position, level, sample))
 
     def _measures(self) -> list[Value]:
-        ir, shape, multisample = self._ir, self._flat_shape(), self._descriptor.multisample
-        texture = self._resource(self._program.textures, self._view(shape))
+        ir, shape, multisample = self._ir, self._flat_shape(), self._kind.multisample
+        texture = self._unfiltered(shape)
         size = ir.build(op.TEXTURE_SIZE, U32X3, texture, NONE, NONE if multisample else self._take(1, U32)[0])
         levels = ir.u32(1) if multisample else ir.build(op.TEXTURE_LEVELS, U32, texture)
         length = attr.size_length(shape)
         return [*self._elements(size, length), *[ir.u32(1)] * (3 - length), levels]
 
     def _in_storage(self) -> list[Value]:
-        program, ir, descriptor = self._program, self._ir, self._descriptor
-        purpose, shape, format = self._imm & attr.PURPOSE, self._flat_shape(), descriptor.format
+        program, ir, kind = self._program, self._ir, self._kind
+        purpose, shape, format = self._imm & attr.PURPOSE, self._flat_shape(), kind.format
         position = self._texel_position(shape)
-        if descriptor.multisample or (self._imm & attr.LEVEL and self._take(1, U32)[0] != ir.u32(0)):
+        if kind.multisample or (self._imm & attr.LEVEL and self._take(1, U32)[0] != ir.u32(0)):
             raise self._refusal("a host's storage image has one level and one sample")
-        if format is None and descriptor.data_format:
+        if format is None and kind.has_format:
             raise self._refusal("a host has no storage image of the descriptor's format")
         view, data = self._view(shape)._replace(format=format), self._fn.arg(self._access, _DATA)
         if purpose == attr.TO_UPDATE:
@@ -203,7 +265,7 @@ class _ImageAccess:
             return [ir.build(op.IMAGE_ATOMIC, U32, imm, NONE, position, ir.extract(data, 0), expected)]
         image = self._resource(program.images, view)
         if purpose == attr.TO_STORE:
-            channels = unswizzled(ir, self._elements(data), self._fields)
+            channels = unswizzled(ir, self._elements(data), self._kind.fields)
             ir.build(
                 op.IMAGE_STORE,
                 VOID,
@@ -216,28 +278,34 @@ class _ImageAccess:
         if format is None and not program.profile.typeless_image_loads:
             raise self._refusal("the image's format is not known, and the host cannot load without one")
         texel = self._elements(ir.build(op.IMAGE_LOAD, F32X4, image, NONE, position))
-        return swizzled(ir, texel, self._fields, descriptor.number_type != "float")
+        return swizzled(ir, texel, self._kind.fields, kind.number_type != "float")
 
     def _with_sampler(self, shape: i64, sampler: i64) -> tuple[i64, bool]:
-        """The texture, and whether its coordinates count texels."""
-        fn, places = self._fn, self._places
-        view = self._view(shape)._replace(shadow=fn.arg(self._access, _REFERENCE) != NONE)
-        if view.multisample:
+        """The texture, and whether its sampler counts texels."""
+        shadow = self._fn.arg(self._access, _REFERENCE) != NONE
+        if self._kind.multisample:
             raise self._refusal("a multisampled image cannot be filtered")
         if sampler == _BUILT:
-            words: tuple[int, ...] = tuple(
-                [places.number(fn.arg(fn.arg(self._access, _SAMPLER), at)) for at in range(4)]
-            )
-            if UNKNOWN in words:
-                raise self._refusal("the sampler descriptor cannot be traced")
-            view, first = view._replace(sampler_words=words), words[0]
-        else:
-            view = view._replace(sampler_bank=sampler >> 32, sampler_offset=sampler & WORD)
-            first = places.read(sampler)
+            return self._with_built_sampler(shape, shadow)
+        key: int = (sampler + 1) << 4 | (8 if shadow else 0) | shape
+        known = self._image.textures.get(key)
+        if known is None:
+            place, first = self._place, self._places.read(sampler)
             if first < 0:
                 self._program.assume("a sampler whose descriptor is not known takes normalised coordinates")
-        in_texels = self._imm & attr.UNNORMALISED != 0 or (first >= 0 and is_unnormalised((first,)))
-        return self._resource(self._program.textures, view), in_texels
+            number_type, bank, offset = self._kind.number_type, sampler >> 32, sampler & WORD
+            view = Texture(place >> 32, place & WORD, shape, number_type, shadow, False, None, bank, offset)
+            known = self._resource(self._program.textures, view), first >= 0 and is_unnormalised((first,))
+            self._image.textures[key] = known
+        return known
+
+    def _with_built_sampler(self, shape: i64, shadow: bool) -> tuple[i64, bool]:
+        fn, sampler = self._fn, self._fn.arg(self._access, _SAMPLER)
+        words: tuple[int, ...] = tuple([self._places.number(fn.arg(sampler, at)) for at in range(4)])
+        if UNKNOWN in words:
+            raise self._refusal("the sampler descriptor cannot be traced")
+        view = self._view(shape)._replace(shadow=shadow, sampler_words=words)
+        return self._resource(self._program.textures, view), is_unnormalised(words)
 
     def _cube_shape(self) -> i64:
         depth: i64 = self._places.read(self._place + 16, 2) if self._fn.arg(self._access, 1) else UNKNOWN
@@ -245,7 +313,7 @@ class _ImageAccess:
 
     def _filtered(self, sampler: i64) -> list[Value]:
         fn, ir, imm = self._fn, self._ir, self._imm
-        is_cube = self._descriptor.type == "cube"
+        is_cube = self._kind.type == "cube"
         shape = self._cube_shape() if is_cube else self._flat_shape()
         texture, in_texels = self._with_sampler(shape, sampler)
         dimensions = 2 if is_cube else attr.dimensions(shape)
@@ -257,7 +325,7 @@ class _ImageAccess:
             position = coordinates.cube_direction(ir, face, position[0], position[1])
             gradients = [coordinates.on_face(ir, face, along[0], along[1], 0.0) for along in gradients]
             layer = [cube] if attr.is_array(shape) else []
-        elif in_texels:
+        elif in_texels or imm & attr.UNNORMALISED:
             size = ir.build(op.TEXTURE_SIZE, U32X3, texture, NONE, ir.u32(0))
             for axis in range(dimensions):
                 texel = ir.apply(op.RCP, ir.build(op.U2F, F32, 0, ir.extract(size, axis)))
@@ -278,9 +346,9 @@ class _ImageAccess:
         return self._sampled(texture, args, [vector(ir, along) for along in gradients])
 
     def _gathered(self, texture: i64, args: list[Value]) -> list[Value]:
-        descriptor, imm = self._descriptor, self._imm
+        kind, imm = self._kind, self._imm
         at_zero = imm & attr.LEVEL_ZERO or (imm & attr.LEVEL and self._take(1, U32)[0] == self._ir.u32(0))
-        if not at_zero and descriptor.last_level > descriptor.first_level:
+        if not at_zero and kind.has_levels:
             raise self._refusal("a host gathers only from the first level")
         channel = 0 if args[3] else imm & 3 << attr.CHANNEL_SHIFT
         return self._elements(self._ir.build_long(op.GATHER, F32X4, texture | channel, vec[Value](args)))

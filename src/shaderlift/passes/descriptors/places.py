@@ -29,6 +29,7 @@ class Places:
         self._fn: Final = program.fn
         self._places: Final[dict[Value, list[int]]] = {}
         self._numbers: Final[dict[Value, list[int]]] = {}
+        self._pointers: Final[dict[int, int]] = {}  # by table
 
     def of_descriptor(self, first: Value, second: Value = NONE) -> list[int]:
         """For one or two vectors of four words, which must lie in a row."""
@@ -73,12 +74,18 @@ class Places:
         if bank < FIRST_TABLE:
             word = guest.constant(bank, offset & ~3)
             return UNKNOWN if word is None else (word >> 8 * (offset & 3)) & ((1 << 8 * size) - 1)
-        table = self._program.tables[bank - FIRST_TABLE]
-        pointer: i64 = table.bank << 32 | table.offset
-        low = self.read(pointer)
-        high = UNKNOWN if low < 0 else self.read(pointer + 4, 2)
-        data = None if high < 0 else guest.memory((high << 32 | low) + offset, size)
+        pointer = self._pointer_to(bank)
+        data = None if pointer < 0 else guest.memory(pointer + offset, size)
         return UNKNOWN if data is None else int.from_bytes(data, "little")
+
+    def _pointer_to(self, table: int) -> int:
+        pointer = self._pointers.get(table)
+        if pointer is None:
+            bank, offset, _ = self._program.tables[table - FIRST_TABLE]
+            low = self.read(bank << 32 | offset)
+            high = UNKNOWN if low < 0 else self.read((bank << 32 | offset) + 4, 2)
+            pointer = self._pointers[table] = UNKNOWN if high < 0 else high << 32 | low
+        return pointer
 
     def _merged(self, word: Value) -> list[Value]:
         """What reaches a word through phis, selections and other lanes."""
