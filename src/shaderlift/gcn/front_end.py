@@ -87,5 +87,6 @@ def _lift_span(m: Machine, code: Code, trace: Trace, span: Span) -> None:
         if role == roles.CALL or role == roles.JUMP_TO_REGISTER:
             flow.expect_target(m, trace.addresses[trace.taken[step]], step in trace.returns)
         lift_instruction(m)
+    m.leave()
     if span.tests_exec:
         m.fn.set_condition(m.ir.block, m.active())

@@ -40,6 +40,10 @@ class Edge:
         self.parent: Final = parent
 
 
+def _column(steps: i64) -> vec[i64]:
+    return append(vec[i64](capacity=steps + 1), 0)
+
+
 @final
 class Trace:
     """Steps count from 1."""
@@ -49,14 +53,15 @@ class Trace:
         self._targets: Final = Targets(program, code)
         self._instruction: Final = Instruction()
         self._max_steps: Final[i64] = max_inlined(len(program.shader.code))
+        words: i64 = len(program.shader.code) >> 2
         self.count: i64 = 1
-        self.addresses = vec[i64]([0])
-        self.roles = vec[i64]([0])
-        self.following = vec[i64]([0])  # the step that comes next, unless a branch is taken
-        self.taken = vec[i64]([0])
+        self.addresses = _column(words)
+        self.roles = _column(words)
+        self.following = _column(words)  # the step that comes next, unless a branch is taken
+        self.taken = _column(words)
         self.joins = vec[i64]()  # steps that do not only follow the one before
         self.returns: Final[set[int]] = set()
-        self._parents = vec[i64]([0])  # the step from which each was first reached, passing over calls
+        self._parents = _column(words)  # the step from which each was first reached, passing over calls
 
         entry: i64 = program.shader.entry
         if not code.contains(entry):

@@ -77,7 +77,7 @@ class Program:
         self.runtime = runtime
         self.guest: Final = Guest(shader)
         self.stage: Final[Stage] = shader.stage
-        self.fn: Final = Function(64 + len(shader.code) // 4)
+        self.fn: Final = Function(64 + len(shader.code) // (1 if shader.arch == "gcn" else 4))
         self.usage = Usage()
         self.copy: Program | None = None  # a GCN geometry shader's copy shader, until `recover_stages`
 

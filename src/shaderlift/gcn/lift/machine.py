@@ -6,6 +6,7 @@ Every invocation runs all scalar code, and holds its own copy of the SGPRs. A ma
 from collections.abc import Callable
 from typing import Final, final
 
+from librt.vecs import append, vec
 from mypy_extensions import i64
 
 from shaderlift.gcn.isa import operands as o
@@ -33,7 +34,7 @@ class Machine:
         self.program: Final = program
         self.fn: Final = program.fn
         words: i64 = len(program.shader.code) >> 2
-        self.ir: Final = Builder(program.fn, 32 + words)
+        self.ir: Final = Builder(program.fn, 32 + 2 * words)
         self.ssa: Final = Ssa(program.fn, 32 + min(words, 16 * len(program.fn.order)))
         self.exact_floats: Final = program.profile.float_mode == "exact"
         rsrc1: i64 = _USUAL_RSRC1
@@ -45,11 +46,36 @@ class Machine:
         self.instruction: Final = Instruction()
         self.guarded = False  # the block runs only in active lanes, so VGPR writes need no selection
         self._active = NONE
+        # What the active lanes' VGPRs hold now. It meets the other lanes' only when EXEC may change.
+        self._unmerged = vec[Value]()
+        self._unmerged_numbers = vec[i64]()
 
     def enter(self, block: Block, guarded: bool) -> None:
         self.ir.at_end(block)
         self.guarded = guarded
         self._active = NONE
+
+    def leave(self) -> None:
+        if self.fn.taken(self.ir.block):
+            self._merge_all()
+        else:
+            self._unmerged, self._unmerged_numbers = vec[Value](), vec[i64]()
+
+    def _merge_all(self) -> None:
+        for number in self._unmerged_numbers:
+            self._merge(number)
+        self._unmerged_numbers = vec[i64]()
+
+    def _merge(self, number: i64) -> None:
+        ir, value = self.ir, self._unmerged_value(number)
+        if value:
+            self._unmerged[number - o.VGPR] = NONE
+            old = self.variable(number, self.fn.type(value))
+            self.ssa.write(number, ir.block, ir.select(self.active(), value, old))
+
+    def _unmerged_value(self, number: i64) -> Value:
+        index = number - o.VGPR
+        return self._unmerged[index] if 0 <= index < len(self._unmerged) else NONE
 
     def refusal(self, reason: str) -> ShaderError:
         return ShaderError(reason, address=self.ir.address)
@@ -96,9 +122,11 @@ class Machine:
     # Variables, whatever EXEC is: for what crosses lanes, for the entry state, and for spare variables.
 
     def variable(self, number: i64, type: i64 = U32) -> Value:
+        self._merge(number)
         return self.ir.bitcast(type, self.ssa.read(number, self.ir.block, type))
 
     def set_variable(self, number: i64, value: Value) -> None:
+        self._merge(number)
         self.ssa.write(number, self.ir.block, value)
 
     def scc(self) -> Value:
@@ -132,7 +160,7 @@ class Machine:
         fn = self.fn
         if number >= o.END:
             raise self.refusal("an operand lies past the last VGPR")
-        value = self.ssa.read(number, self.ir.block, type)
+        value = self._unmerged_value(number) or self.ssa.read(number, self.ir.block, type)
         # An earlier write under the same EXEC has reached every lane that matters now.
         if number >= o.VGPR and fn.opcode(value) == op.SELECT:
             active = self.active()
@@ -145,14 +173,24 @@ class Machine:
     def _set_register(self, number: i64, value: Value) -> None:
         if number < o.VGPR:
             if number >= o.EXEC:
+                self._merge_all()
                 self._active = NONE
         elif number >= o.END:
             raise self.refusal("a result lies past the last VGPR")
         elif not self.guarded:
             active = self.active()
             if not (self.fn.is_constant(active) and self.fn.imm(active)):
-                value = self.ir.select(active, value, self.variable(number, self.fn.type(value)))
+                self._write_active_lanes(number, value)
+                return
         self.ssa.write(number, self.ir.block, value)
+
+    def _write_active_lanes(self, number: i64, value: Value) -> None:
+        if not len(self._unmerged):
+            self._unmerged = vec[Value]([NONE] * (o.END - o.VGPR))
+        index = number - o.VGPR
+        if not self._unmerged[index]:
+            self._unmerged_numbers = append(self._unmerged_numbers, number)
+        self._unmerged[index] = value
 
     def _special(self, operand: i64, type: i64, signed: bool) -> Value:
         ir, wide = self.ir, type == U64 or type == F64

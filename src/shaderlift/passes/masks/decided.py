@@ -42,7 +42,7 @@ class _Folding:
 
     def __init__(self, fn: Function) -> None:
         self._fn: Final = fn
-        self._ir: Final = Builder(fn)
+        self._ir: Final = Builder(fn, fn.size >> 2)
         self._false: Final = fn.constant(BOOL, 0)
         self._true: Final = fn.constant(BOOL, 1)
         self._subjects = vec[Value]([NONE])
