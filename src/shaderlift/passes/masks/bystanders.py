@@ -20,7 +20,7 @@ from shaderlift.ir import opcodes as op
 from shaderlift.ir.function import Function, zeros
 from shaderlift.ir.handles import NO_BLOCK, NONE, Block, Value
 from shaderlift.ir.int_map import IntMap
-from shaderlift.ir.types import BOOL
+from shaderlift.ir.types import BOOL, F32, U32
 from shaderlift.passes.cycles import Cycles
 
 # The ways by which a block or an edge is reached.
@@ -128,7 +128,7 @@ class Bystanders:
                 return False
         for join in joins:
             for phi in self._needed_phis(join):
-                name = self._merged(phi) or _sole_source(fn, phi)
+                name = self._merged(phi) or self._own_name(_sole_source(fn, phi))
                 if name:
                     self._set_name(phi, name)
                 elif not self._differ(phi):
@@ -298,6 +298,8 @@ class Bystanders:
         fn = self._fn
         if fn.opcode(value) == op.BITCAST:
             return fn.arg(value, 0)
+        if fn.is_constant(value) and fn.type(value) in (U32, F32):
+            return self._compound(-(op.CONSTANT << 4 | U32), fn.imm(value))
         return self._false if value == self._truth else value
 
     def _set_name(self, value: Value, name: i64) -> None:
