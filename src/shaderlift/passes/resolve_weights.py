@@ -99,6 +99,8 @@ def _sources(fn: Function, value: Value, opcode: i64) -> list[Value]:
 
 
 def _leaves(fn: Function, value: Value) -> list[Value]:
+    if fn.opcode(value) not in (op.PHI, op.SELECT, op.BITCAST):
+        return [value]
     pending, seen, found = [value], {value}, list[Value]()
     while pending:
         value = pending.pop()

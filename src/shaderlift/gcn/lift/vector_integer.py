@@ -112,7 +112,8 @@ def _shift_opcode(m: Machine) -> i64:
 
 def _shift(m: Machine) -> None:
     a, amount = _operands(m)
-    m.set_dst(m.ir.apply(_shift_opcode(m), a, m.ir.mask(amount, 31)))
+    is_small = m.fn.is_constant(amount) and m.fn.imm(amount) < 32
+    m.set_dst(m.ir.apply(_shift_opcode(m), a, amount if is_small else m.ir.mask(amount, 31)))
 
 
 def _shift_64(m: Machine) -> None:

@@ -13,7 +13,7 @@ from shaderlift.ir.builder import Builder
 from shaderlift.ir.function import Function, zeros
 from shaderlift.ir.handles import NO_BLOCK, NONE, Block, Value
 from shaderlift.ir.int_map import IntMap
-from shaderlift.ir.ssa import remove_if_trivial
+from shaderlift.ir.ssa import remove_if_trivial, remove_trivial_phis
 from shaderlift.ir.types import BOOL
 
 _MEMORY: Final = 12  # facts that are looked at, from the newest
@@ -22,9 +22,12 @@ _NO_FACTS: Final = 0
 
 
 def fold_decided(fn: Function) -> None:
+    """On its way it does all that a sweep of `simplify` does."""
     folding = _Folding(fn)
     for block in fn.order:
         folding.visit(block)
+    fn.replacements = 0
+    remove_trivial_phis(fn, folding.phis)
 
 
 def fold_invariant_truths(fn: Function) -> None:
@@ -50,6 +53,7 @@ class _Folding:
         self._tails = zeros(1)
         self._facts = zeros(fn.block_count())
         self._unreached = zeros(fn.block_count())
+        self.phis = vec[Value]()  # those that were visited
         self._hopes: Final = IntMap()  # the constant that a truth is, if all hopes are right
 
     def visit(self, block: Block) -> None:
@@ -105,6 +109,7 @@ class _Folding:
         phi = fn.first_phi(block)
         while phi:
             following = fn.next(phi)
+            self.phis = append(self.phis, phi)
             for index in range(len(predecessors)):
                 if not self._may_lead(predecessors[index], block):
                     fn.set_arg(phi, index, fn.undefined(fn.type(phi)))
