@@ -60,6 +60,18 @@ def flag_test(bits_written):
 
 PER_LANE = {
     "a flag on which the active lanes agree": (flag_test(3), [5] * 3 + [0] * 5),
+    "a constant that one arm keeps as a float": (
+        BELOW_3
+        + """
+        v_mov_b32 v1, 7
+        s_and_saveexec_b64 s[20:21], vcc
+        s_cbranch_execz done
+        v_cvt_f32_u32 v1, v0
+    done:
+        s_mov_b64 exec, s[20:21]
+        """,
+        [0, 0x3F80_0000, 0x4000_0000] + [7] * 5,
+    ),
     "a spill slot that holds the other half of an old mask": (
         BELOW_3
         + """
