@@ -77,17 +77,22 @@ def test_a_barrier_orders_waves_however_they_are_delayed():
     assert len(outcomes("NOP")) > 1
 
 
-@pytest.mark.parametrize(
-    ("body", "message"),
-    [
-        ("@P0 EXIT; BAR.SYNC RZ, RZ", r"thread \(32, 0, 0\) of group \(0, 0, 0\) never comes .* has ended"),
-        ("@!P0 BAR.SYNC RZ, RZ; @P0 BAR.SYNC RZ, RZ", r"\(32, 0, 0\) .* waits at another, at 0x0058"),
-    ],
-)
-def test_a_missing_barrier_partner(body, message):
-    with pytest.raises(Fault, match=message) as caught:
-        firsts(LIFTED, f"ISETP.GE.AND P0, PT, R63, 0x20, PT; {body}", range(40))
-    assert "BAR.SYNC" in caught.value.instruction and caught.value.address in (0x50, 0x58)
+SECOND_WARP = "ISETP.GE.AND P0, PT, R63, 0x20, PT"
+
+
+def test_a_partner_at_another_barrier():
+    with pytest.raises(Fault, match=r"\(32, 0, 0\) .* waits at another, at 0x0058") as caught:
+        firsts(LIFTED, f"{SECOND_WARP}; @!P0 BAR.SYNC RZ, RZ; @P0 BAR.SYNC RZ, RZ", range(40))
+    assert "BAR.SYNC" in caught.value.instruction and caught.value.address == 0x50
+
+
+def test_a_partner_that_has_ended_is_a_warning():
+    body = f"{SECOND_WARP}; @P0 EXIT; BAR.SYNC RZ, RZ"
+    assert firsts(LIFTED, body, [1] * 40) == [1] * 32 + [0] * 8
+    assert LIFTED.warnings == [
+        "at 0x0058: thread (32, 0, 0) of group (0, 0, 0) never comes to this barrier: it has ended"
+    ]
+    assert firsts(LIFTED, "BAR.SYNC RZ, RZ", [1]) == [1] and not LIFTED.warnings
 
 
 @ends

@@ -22,7 +22,7 @@ from shaderlift.cli.options import (
     RestrictOption,
     StoragePointersOption,
 )
-from shaderlift.cli.report import Report, describe, plain, warn_of_stand_ins
+from shaderlift.cli.report import Report, describe, plain, warn, warn_of_stand_ins
 from shaderlift.cli.results import ERROR_FILE, Results
 from shaderlift.containers.job import Draw, outline_job
 from shaderlift.model import Profile, ShaderError
@@ -129,6 +129,8 @@ def _run(
             results = device.execute(job, outputs)
         else:
             results = device.run(job, profile, loop_limit=loop_limit)
+        for warning in device.warnings:
+            warn(f"{path}: {warning}")
         files = {f"{name}.bin": data for name, data in results.items()}
         if isinstance(job.launch, Draw):
             files |= {f"{name}.png": data for name, data in pictures(job.launch, results).items()}

@@ -148,17 +148,22 @@ class _Batch:
         first, last = groups.min(1), groups.max(1)
         stalled = first >> 32 == _AT_BARRIER >> 32
         for group in (stalled & (first != last)).nonzero()[0]:
-            raise self._missed_barrier(group)
-        groups[stalled] -= _AT_BARRIER
+            self._check_partners(group)
+        groups[stalled[:, None] & (groups != _ENDED)] -= _AT_BARRIER
 
-    def _missed_barrier(self, group: int) -> Fault:
+    def _check_partners(self, group: int) -> None:
+        """A guest does not wait for threads that have ended. Code that is ready for a host that does must."""
         m = self._m
         start = group * m.group_threads
         ranks = self._ranks[start : start + m.group_threads]
-        absent = int((ranks != ranks.min()).argmax())
+        astray = (ranks != ranks.min()) & (ranks != _ENDED)
+        absent = int(astray.argmax() if astray.any() else ranks.argmax())
         barrier = self._stretches[ranks.min() - _AT_BARRIER - 1].barrier
         other = None if ranks[absent] == _ENDED else self._stretches[ranks[absent] - _AT_BARRIER - 1].barrier
         assert barrier is not None
         m.instruction, m.threads = barrier, np.array([start + absent])
         instead = f"waits at another, at {other.address:#06x}" if other else "has ended"
-        return m.fault(f"never comes to this barrier: it {instead}")
+        fault = m.fault(f"never comes to this barrier: it {instead}")
+        if other or (m.program.fn.syntax and not m.program.profile.barriers_skip_exited):
+            raise fault
+        m.launch.warnings.setdefault(barrier.address, fault)

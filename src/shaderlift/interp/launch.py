@@ -57,3 +57,5 @@ class Launch:
     """Which piece of the memory is GCN's global data share."""
     most_trips: int = MOST_TRIPS
     """Round all loops, of the groups that run together. One more is a Fault."""
+    warnings: dict[int, Fault] = field(default_factory=dict)
+    """Gets what the guest allows and no API does, by guest address."""

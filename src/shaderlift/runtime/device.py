@@ -29,6 +29,8 @@ class Device(ABC):
     dialect: Dialect
     profile: Profile
     """All that the device can do, with exact floats."""
+    warnings: Sequence[str] = ()
+    """About the last job that gave results."""
 
     def run(
         self, job: Job, profile: Profile | None = None, *, loop_limit: int | None = None

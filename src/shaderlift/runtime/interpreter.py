@@ -56,6 +56,7 @@ class Interpreter(Device):
         visit_after(
             passes, interpreting(launches), job.shaders[0], self.target, self.dialect, host, loop_limit
         )
+        self.warnings = list(map(str, launches[0].warnings.values()))
         return [_results(job, launch) for launch in launches]
 
     def restrict(self, profile: Profile) -> Profile:
@@ -67,6 +68,7 @@ class Interpreter(Device):
         if reflection.target != "ir" or not isinstance(code, str):
             raise ShaderError(f"the interpreter runs IR, not {reflection.target}")
         visit_text(code, interpreting([launch]))
+        self.warnings = list(map(str, launch.warnings.values()))
         return _results(job, launch)
 
     def close(self) -> None:

@@ -43,6 +43,7 @@ def verify_dispatch(job: Job, hosts: Sequence[Host], passes: Passes) -> Iterator
         )
         return Finding(subject, "differs", f"{comparison.difference}; {blame} the result", step or host.name)
 
+    yield from (Finding("the interpreter", "warns", warning) for warning in expectation.warnings)
     yield judged("optimised IR", ideal, interpreted(ideal, steps[-1], False))
     for host in hosts:
         try:

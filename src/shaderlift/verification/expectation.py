@@ -30,7 +30,9 @@ class Comparison(NamedTuple):
 class Expectation:
     def __init__(self, job: Job, profile: Profile) -> None:
         self._job, self._profile = job, profile
-        self._exact = Interpreter().run(job, profile)
+        interpreter = Interpreter()
+        self._exact = interpreter.run(job, profile)
+        self.warnings = interpreter.warnings
         self._unspecified = [self._exact]
         self._approximate = [self._exact]
         self._rounds = iter(_ROUNDS)

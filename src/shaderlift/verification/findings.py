@@ -30,7 +30,7 @@ class Host(NamedTuple):
 
 class Finding(NamedTuple):
     subject: str
-    verdict: Literal["agrees", "differs", "fails", "is skipped"]
+    verdict: Literal["agrees", "differs", "fails", "is skipped", "warns"]
     detail: str = ""
     culprit: str | None = None
     """The pass or the back end that changes the result."""
