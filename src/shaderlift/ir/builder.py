@@ -11,7 +11,7 @@ from shaderlift.ir.folding import fold
 from shaderlift.ir.function import Function
 from shaderlift.ir.handles import NONE, Block, Value
 from shaderlift.ir.numbering import Numbering
-from shaderlift.ir.patterns import MAX_VARIABLES, Pattern, RuleIndex
+from shaderlift.ir.patterns import MAX_VARIABLES, Pattern, RuleIndex, kind_of
 from shaderlift.ir.rules import RULES
 from shaderlift.ir.types import BOOL, F32, U32, VOID
 from shaderlift.ir.wrapping import to_stored
@@ -150,7 +150,7 @@ class Builder:
             return fn.arg(a, imm)
         if imm:
             return NONE
-        candidates = _RULES.candidates(opcode, first, second, a == b)
+        candidates = _RULES.candidates(opcode, kind_of(fn, a), kind_of(fn, b), a == b)
         while candidates:
             matcher = _RULES.first_of(opcode, candidates)
             if matcher.matches(fn, a, b, c, d, self._bound):

@@ -42,7 +42,7 @@ def possible_bits(fn: Function, value: Value, depth: i64 = _DEPTH) -> i64:
         return (a | b) & _up_to(min(a, b))
     if opcode == op.IADD:
         # No carry can start below the lowest bit that both may have.
-        calm = max(_lowest(a), _lowest(b), 1) - 1
+        calm = max(max(_lowest(a), _lowest(b)) - 1, 0)
         return _up_to(a + b) & ~calm | (a | b) & calm
     if opcode == op.IMUL:
         highest = WORD if (a | b) >> 31 else _up_to(a * b)

@@ -16,10 +16,12 @@ from shaderlift.ir import floats, types
 from shaderlift.ir import opcodes as op
 from shaderlift.ir.function import Function, zeros
 from shaderlift.ir.handles import NONE, Value
-from shaderlift.ir.wrapping import to_stored
+from shaderlift.ir.wrapping import WORD, to_stored
 
 MAX_VARIABLES: Final = 8
 ANY: Final = -1
+_ZERO: Final = 250
+_ONES: Final = 251
 _ROW_SHIFT: Final = 8
 _BIT_MODULUS: Final = 67  # leaves another remainder of each power of two below 2**66
 
@@ -48,6 +50,23 @@ class Pattern:
             assert isinstance(source, int | float)
             self.opcode = op.CONSTANT
             self.literal = _literal(repr(source), source)
+        self.kinds: list[int] = [self.opcode]  # that `kind_of` may give for a value that matches
+        if self.opcode == op.CONSTANT:
+            self.kinds = [op.CONSTANT, _ZERO, _ONES]
+            if isinstance(source, int):
+                self.kinds = [_ZERO] if source == 0 else [_ONES] if source == -1 else [op.CONSTANT, _ONES]
+
+
+def kind_of(fn: Function, value: Value) -> i64:
+    """Its opcode; but the two constants that most rules ask for are kinds of their own."""
+    opcode = fn.opcode(value)
+    if opcode != op.CONSTANT:
+        return opcode
+    bits, type = fn.imm(value), fn.type(value)
+    if not bits:
+        return _ZERO
+    is_long = type == types.U64 or type == types.F64
+    return _ONES if type == types.BOOL or bits == (-1 if is_long else WORD) else opcode
 
 
 _LITERALS: Final[dict[str, vec[i64]]] = {}
@@ -87,20 +106,14 @@ class Matcher:
         self.type: i64 = rule.type
         self.constants = sorted(_constant_variables(source))
         last = self.operands[min(len(self.operands) - 1, 1)]
-        self.first: i64 = self.operands[0].opcode
-        self.second: i64 = last.opcode if len(self.operands) > 1 else ANY
+        self.first = self.operands[0].kinds
+        self.second = last.kinds if len(self.operands) > 1 else [ANY]
         self.repeats = len(self.operands) > 1 and 0 <= last.variable == self.operands[0].variable
-        # Most attempts that the index lets through end at this: a second operand that is a literal.
-        self._literal = last.literal if len(self.operands) > 1 else vec[i64]()
 
     def matches(self, fn: Function, a: Value, b: Value, c: Value, d: Value, bound: vec[Value]) -> bool:
         """Fills `bound` with the variables' values."""
         if self.type != ANY and self.type != fn.type(a):
             return False
-        if len(self._literal):
-            type = fn.type(b)
-            if self._literal[type] != fn.imm(b):
-                return False
         for number in range(i64(MAX_VARIABLES)):
             bound[number] = NONE
         operands = self.operands
@@ -134,7 +147,7 @@ def _match(fn: Function, pattern: Pattern, value: Value, bound: vec[Value]) -> b
 
 @final
 class RuleIndex:
-    """Finds the matchers worth trying from the opcodes of an instruction and of its first two operands.
+    """Finds the matchers worth trying from an instruction's opcode and the kinds of its first two operands.
 
     A set of one opcode's matchers is a mask, with the first to try in the lowest bit.
     """
@@ -143,7 +156,7 @@ class RuleIndex:
         self._matchers: Final[list[Matcher]] = []
         self._counts: Final = zeros(op.COUNT)
         self._by_bit: Final = zeros(op.COUNT << _ROW_SHIFT)  # indices of matchers
-        # Each opcode has a row, with a column for each opcode of the operand and one before those for ANY.
+        # Each opcode has a row, with a column for each kind of operand and one before those for ANY.
         self._by_first: Final = zeros(op.COUNT << _ROW_SHIFT)
         self._by_second: Final = zeros(op.COUNT << _ROW_SHIFT)
         self._repeating: Final = zeros(op.COUNT)
@@ -153,12 +166,14 @@ class RuleIndex:
 
     def _add(self, opcode: i64, matcher: Matcher) -> None:
         number = self._counts[opcode]
-        assert number < 63 and op.COUNT < 1 << _ROW_SHIFT
+        assert number < 63 and op.COUNT <= _ZERO
         self._counts[opcode] += 1
         self._by_bit[_cell(opcode, (1 << number) % _BIT_MODULUS)] = len(self._matchers)
         self._matchers.append(matcher)
-        self._by_first[_cell(opcode, matcher.first)] |= 1 << number
-        self._by_second[_cell(opcode, matcher.second)] |= 1 << number
+        for kind in matcher.first:
+            self._by_first[_cell(opcode, kind)] |= 1 << number
+        for kind in matcher.second:
+            self._by_second[_cell(opcode, kind)] |= 1 << number
         if matcher.repeats:
             self._repeating[opcode] |= 1 << number
 
