@@ -30,12 +30,13 @@ class _Diagrams:
         self.node = cache(self._node)
         self.choose = cache(self._choose)
 
-    def rank(self, *nodes: Node) -> int:
-        return max(self.nodes[node][0] for node in nodes)
+    def rank(self, a: Node, b: Node, c: Node = _NEVER) -> int:
+        return max(self.nodes[a][0], self.nodes[b][0], self.nodes[c][0])
 
-    def given(self, node: Node, rank: int, truth: bool) -> Node:
+    def sides(self, node: Node, rank: int) -> tuple[Node, Node]:
+        """What is left of a node if the truth of a rank holds, and if it does not."""
         own, yes, no = self.nodes[node]
-        return node if own != rank else yes if truth else no
+        return (yes, no) if own == rank else (node, node)
 
     def _node(self, rank: int, yes: Node, no: Node) -> Node:
         if yes == no:
@@ -49,9 +50,11 @@ class _Diagrams:
     def _choose(self, condition: Node, yes: Node, no: Node) -> Node:
         if condition in (_NEVER, _ALWAYS) or yes == no:
             return yes if condition else no
+        if yes == _ALWAYS and no == _NEVER:
+            return condition
         rank = self.rank(condition, yes, no)
-        sides = [[self.given(node, rank, truth) for node in (condition, yes, no)] for truth in (True, False)]
-        return self.node(rank, self.choose(*sides[0]), self.choose(*sides[1]))
+        a, b, c = self.sides(condition, rank), self.sides(yes, rank), self.sides(no, rank)
+        return self.node(rank, self.choose(a[0], b[0], c[0]), self.choose(a[1], b[1], c[1]))
 
 
 class Agreement:
@@ -91,7 +94,7 @@ class Agreement:
         fn, d = self._fn, self._diagrams
         rank = d.rank(yes, no)
         value = self._values[rank]
-        if_true, if_false = [(d.given(yes, rank, truth), d.given(no, rank, truth)) for truth in (True, False)]
+        if_true, if_false = zip(d.sides(yes, rank), d.sides(no, rank), strict=True)
         logic = self._logic(value)
         if logic is not None:
             yield d.choose(logic, if_true[0], if_false[0]), d.choose(logic, if_true[1], if_false[1])
@@ -122,13 +125,16 @@ class Agreement:
     def _along(self, block: Block, edge: int, lanes: Node) -> Node:
         """The same lanes, as they were before the wave came along one of the block's edges."""
         fn, d = self._fn, self._diagrams
+        known: dict[Node, Node] = {}
 
-        @cache
         def without_phis(node: Node) -> Node:
             rank, yes, no = d.nodes[node]
             if rank < 0 or fn.block_of(self._values[rank]) != block:
                 return node
-            return d.choose(self._leaf(fn.arg(self._values[rank], edge)), without_phis(yes), without_phis(no))
+            if node not in known:
+                incoming = self._leaf(fn.arg(self._values[rank], edge))
+                known[node] = d.choose(incoming, without_phis(yes), without_phis(no))
+            return known[node]
 
         source = fn.predecessors(block)[edge]
         in_no_lane = self._truth_of(fn.condition(source)) if fn.not_taken(source) == block else None
