@@ -11,11 +11,16 @@ from shaderlift.ir.opcodes import (
     INEG,
     ISUB,
     NOT,
+    SAR,
     SATURATE,
     SELECT,
     SHL,
     SHR,
+    SMAX,
+    SMUL_HIGH,
+    UMAX,
     UMIN,
+    UMUL_HIGH,
 )
 from shaderlift.ir.patterns import Rule
 from shaderlift.ir.rules.names import J, K, a, b, c, p
@@ -40,6 +45,11 @@ RULES = [
     Rule((INEG, (SELECT, p, J, K)), (SELECT, p, (INEG, J), (INEG, K))),
     Rule((IMUL, a, 0), 0),
     Rule((IMUL, a, 1), a),
+    # llvmpipe 22 gets these wrong, or crashes.
+    Rule((UMUL_HIGH, a, 1), 0),
+    Rule((SMUL_HIGH, a, 1), (SAR, a, 31)),
+    Rule((UMUL_HIGH, a, -1), (IADD, (UMAX, a, 1), -1)),
+    Rule((SMUL_HIGH, a, -1), (SAR, (INEG, (SMAX, a, 0)), 31)),
     # The two halves of a product with a 16-bit constant.
     Rule((IADD, (SHL, (IMUL, (SHR, a, 16), K), 16), (IMUL, _LOW_A, K)), (IMUL, a, K), type=U32),
     Rule(
