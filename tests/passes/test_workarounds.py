@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 from graphics.draws import draw, geometry, load, pixels, program, show, validated, vertex
-from guest import DATA, compute, compute_job, rows, words
+from guest import compute, compute_job, rows, words
 
 from shaderlift import ShaderError
 from shaderlift.model.profile import NVIDIA_BUGS
@@ -83,25 +83,3 @@ def test_one_word_is_converted_with_and_without_sign(opengl):
     expected = [struct.unpack("<2f", words(float(n), float(n - (n >> 31 << 32)))) for n in numbers]
     assert [tuple(row[1:3]) for row in results] == expected
     assert "65536.0" in glsl(compute_job(body, [[0]]), buggy(opengl))
-
-
-def test_glasm_hides_uniform_values_from_deep_loops(glasm_evaluator):
-    def nest(depth):
-        opening = "".join(f"MOV32I R{10 + n}, 0x2\nl{n}: " for n in range(depth))
-        closing = "".join(
-            f"IADD R{10 + n}, R{10 + n}, -0x1; ISETP.NE.AND P0, PT, R{10 + n}, RZ, PT; @P0 BRA l{n}\n"
-            for n in reversed(range(depth))
-        )
-        body = f"{opening} IADD R0, R0, c[0x0][0x10]; FADD R1, R1, c[0x0][0x14]\n{closing}"
-        return compute_job(body, [[1, 0.0], [2, 1.0]], driver=words(5, 0.5))
-
-    assert glasm_evaluator.run(nest(3))["out"] == words(41, 4.0, 0, 0, 42, 5.0, 0, 0)
-    hides = ["groupid.z" in compile_pipeline(nest(depth), "glasm")[0].code for depth in (2, 3)]
-    assert hides == [False, True]
-
-
-def test_glasm_keeps_pointers_and_bindings_in_order(glasm_evaluator):
-    job = compute_job("STG.E [R0], R2; LDG.E R3, [R58+0xc]", [[DATA + 12, DATA >> 32, 9, 1]])
-    assert rows(glasm_evaluator.run(job)["out"])[0][3] == 9
-    code = compile_pipeline(job, "glasm")[0].code
-    assert "STORE.U32.VOL" in code and "LDB.U32.VOL" in code

@@ -4,7 +4,6 @@ from typing import Final, final
 
 from mypy_extensions import i64
 
-from shaderlift.ir import attributes as attr
 from shaderlift.ir import variables
 from shaderlift.ir.function import zeros
 
@@ -22,7 +21,6 @@ class Usage:
         self.output_locations: i64 = 0
         self.written_buffers: set[int] = set()
         self.writes_anywhere = False  # through a device address
-        self.binds_guest_memory = False  # some buffer is not the address table
         self.read_images: set[int] = set()
         self.written_images: set[int] = set()
         self.spaces: i64 = 0  # a bit for each address space
@@ -30,9 +28,3 @@ class Usage:
         self.coherent = False  # invocations may talk to each other through buffers
         self.streams = False  # a geometry shader emits to another stream than 0
         self.features: set[str] = set()  # fields of Profile; the back end adds them as it emits
-
-    def has_two_ways_to_memory(self) -> bool:
-        """Whether what is written through a device address may be read through a binding, or the reverse."""
-        if not self.spaces >> attr.DEVICE & 1:
-            return False
-        return self.binds_guest_memory and (self.writes_anywhere or len(self.written_buffers) > 0)

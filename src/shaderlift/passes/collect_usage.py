@@ -9,7 +9,7 @@ from shaderlift.ir import variables as v
 from shaderlift.ir.function import Function
 from shaderlift.ir.handles import Value
 from shaderlift.ir.known_bits import possible_bits
-from shaderlift.ir.program import ADDRESS_TABLE, BANK_BYTES, Program
+from shaderlift.ir.program import BANK_BYTES, Program
 from shaderlift.ir.usage import Usage
 from shaderlift.model import ShaderError
 
@@ -50,8 +50,6 @@ def collect_usage(program: Program) -> None:
             _require(program, value, program.profile.shader_clock, "clock")
         elif opcode == op.UNKNOWN:
             raise program.error(value, "the shader uses a result of this instruction that is not known")
-    if usage.spaces >> attr.DEVICE & 1:
-        usage.binds_guest_memory = any(buffer.bank != ADDRESS_TABLE for buffer in program.buffers)
     usage.coherent = usage.coherent or (meets and _goes_on_after_writing(fn))
     if program.subgroup_size is not None and program.can_choose_subgroup_size():
         usage.features.add("subgroup_sizes")

@@ -43,7 +43,6 @@ from shaderlift.passes.trace_pointers import trace_pointers
 from shaderlift.passes.workarounds.conversions import separate_conversions
 from shaderlift.passes.workarounds.output_reads import pin_output_reads
 from shaderlift.passes.workarounds.point_size import carry_point_size
-from shaderlift.passes.workarounds.uniform_values import hide_uniform_values
 
 Pass = Callable[[Program], None]
 
@@ -111,6 +110,5 @@ PASSES: Final[tuple[Pass, ...]] = (
     remove_dead_code,
     structure,
     order_patch_accesses,
-    hide_uniform_values,
     collect_usage,
 )

@@ -159,13 +159,8 @@ def _begin(e: Emitter, access: Value, load: str, store: str, atomic: str) -> Non
         return
     e.emit(load if opcode == op.LOAD else store)
     e.emit(SIZES[attr.size_log2(imm)])
-    usage = e.program.usage
-    if imm & attr.SPACE <= attr.BUFFER:
-        # The driver takes it that a pointer never leads into a binding.
-        if usage.has_two_ways_to_memory() or (usage.coherent and imm & attr.COHERENT):
-            e.emit(".VOL")
-        elif usage.coherent:
-            e.emit(".COH")
+    if e.program.usage.coherent and imm & attr.SPACE <= attr.BUFFER:
+        e.emit(".VOL" if imm & attr.COHERENT else ".COH")
     e.emit(" %r, " if opcode == op.LOAD else " %u2, ", access)
 
 

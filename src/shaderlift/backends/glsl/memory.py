@@ -196,12 +196,8 @@ class Memory:
         unit.require("device_addresses", "GL_NV_gpu_shader5")
         if atomic:  # these functions take the pointer itself
             return f"({_ELEMENTS[view]} *)packPtr({address})"
-        qualifier = "volatile " if unit.program.usage.coherent or self._is_volatile() else ""
+        qualifier = "volatile " if unit.program.usage.coherent else ""
         return f"(({qualifier}{_ELEMENTS[view]} *)packPtr({address}))[0]"
-
-    def _is_volatile(self) -> bool:
-        """NVIDIA's OpenGL driver takes it that a pointer never leads into a binding."""
-        return not self._unit.vulkan and self._unit.program.usage.has_two_ways_to_memory()
 
     def declare(self) -> None:
         """Once every access has its template."""
@@ -231,7 +227,7 @@ class Memory:
 
     def _declare_buffer(self, index: i64, view: i64) -> None:
         unit, usage, name = self._unit, self._unit.program.usage, self._buffer_name(index, view)
-        coherent = "coherent volatile " if self._is_volatile() else "coherent " if usage.coherent else ""
+        coherent = "coherent " if usage.coherent else ""
         readonly = "" if index in usage.written_buffers else "readonly "
         unit.declarations.write(
             f"layout(std430, binding = {unit.numbers.buffers[index]}) {coherent}{readonly}"
