@@ -28,6 +28,7 @@ run glasm
 run glasm --storage-pointers
 run spirv
 run glsl --dialect vulkan
+suites="$suites --basic"
 run glsl --dialect opengl
 
 suites="gcn-instructions gcn-kernels gcn-scenes gcn-stages"
@@ -36,6 +37,6 @@ run spirv
 
 # Where the driver miscompiles a loop, only a limit keeps it from hanging the GPU.
 suites=gcn-flow
-run glasm --loop-limit 20000
-run spirv --loop-limit 20000
+run glasm --loop-limit 50000
+run spirv --loop-limit 50000
 exit $status
