@@ -130,7 +130,8 @@ CASES = [
     ("geometry", "set_output[variable=layer] %u; set_output[variable=primitive] 1; emit_vertex", ""),
     ("geometry", "set_output[variable=viewport] %u; end_primitive", "ARB_viewport_array"),
     ("geometry", "emit_vertex[stream=2]; end_primitive[stream=2]", ""),
-    ("geometry", ".passthrough [1, 64, 65, 66]", "NV_geometry_shader_passthrough"),
+    ("geometry", ".passthrough [1, 64, 65]", "NV_geometry_shader_passthrough"),
+    ("geometry", ".passthrough [64, 66]", ""),  # clip distances are copied
     ("geometry", '.passthrough [64]; .input_primitive "triangles_adjacency"', ""),
     ("fragment", read("front_facing", "bool") + read("sample_position", "f32") + read("sample_mask"), ""),
     ("fragment", read("point_coord", "f32") + read("clip_distance", "f32") + read("primitive"), ""),
