@@ -7,8 +7,8 @@ from shaderlift import Shader, compile
 from shaderlift.gcn.isa.assembler import assemble
 from shaderlift.ir import opcodes as op
 from shaderlift.ir.program import Program
-from shaderlift.passes.eliminate_readlanes import eliminate_readlanes
 from shaderlift.passes.order import PASSES
+from shaderlift.passes.spills.eliminate_readlanes import eliminate_readlanes
 
 LANES = 50  # in use, so that round numbers of spills fill the register a whole number of times
 REPEATS = 5

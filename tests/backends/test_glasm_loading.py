@@ -19,9 +19,9 @@ from shaderlift.ir import opcodes as op
 from shaderlift.ir.program import Texture
 from shaderlift.ir.text_parser import parse_program
 from shaderlift.model import Capture, Tessellation
-from shaderlift.passes.collect_usage import collect_usage
-from shaderlift.passes.expand_passthrough import expand_passthrough
-from shaderlift.passes.finish_vertices import finish_vertices
+from shaderlift.passes.finish.collect_usage import collect_usage
+from shaderlift.passes.state.expand_passthrough import expand_passthrough
+from shaderlift.passes.state.finish_vertices import finish_vertices
 from shaderlift.passes.structure.structure import structure
 from shaderlift.runtime import open_device
 from shaderlift.runtime.pipeline import Compiled

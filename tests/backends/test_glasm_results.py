@@ -19,7 +19,7 @@ from shaderlift.backends.reflect import reflect
 from shaderlift.ir import floats, types
 from shaderlift.ir import opcodes as op
 from shaderlift.ir.text_parser import parse_program
-from shaderlift.passes.collect_usage import collect_usage
+from shaderlift.passes.finish.collect_usage import collect_usage
 from shaderlift.passes.structure.structure import structure
 from shaderlift.runtime import compile_pipeline, open_device
 from shaderlift.runtime.pipeline import Compiled

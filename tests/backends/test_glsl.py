@@ -25,7 +25,7 @@ from shaderlift.ir.text_parser import parse_program
 from shaderlift.model import Capture, RuntimeInfo
 from shaderlift.model.formats import TEXEL_BYTES
 from shaderlift.model.names import STAGE_SUFFIXES
-from shaderlift.passes.collect_usage import collect_usage
+from shaderlift.passes.finish.collect_usage import collect_usage
 from shaderlift.passes.structure.structure import structure
 from shaderlift.runtime import open_device
 from shaderlift.runtime.pipeline import Compiled

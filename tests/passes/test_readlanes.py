@@ -16,9 +16,9 @@ from shaderlift.ir.ssa import Ssa
 from shaderlift.ir.text import print_function
 from shaderlift.ir.types import U32
 from shaderlift.ir.verify import verify
-from shaderlift.passes.dead_code import remove_dead_code
-from shaderlift.passes.eliminate_readlanes import eliminate_readlanes
-from shaderlift.passes.promote_scratch import promote_scratch
+from shaderlift.passes.cleanup.dead_code import remove_dead_code
+from shaderlift.passes.spills.eliminate_readlanes import eliminate_readlanes
+from shaderlift.passes.spills.promote_scratch import promote_scratch
 
 # %v differs between lanes; %a, %b and %p do not.
 START = """

@@ -4,8 +4,8 @@ from ir.programs import parse
 
 from shaderlift.ir.text import print_function
 from shaderlift.ir.verify import verify
-from shaderlift.passes.dead_code import remove_dead_code
-from shaderlift.passes.simplify import simplify
+from shaderlift.passes.cleanup.dead_code import remove_dead_code
+from shaderlift.passes.cleanup.simplify import simplify
 
 
 def check(before, after):

@@ -13,7 +13,7 @@ from shaderlift.ir import syntax
 from shaderlift.ir.text import print_program
 from shaderlift.ir.text_parser import parse_program
 from shaderlift.ir.verify import verify
-from shaderlift.passes.simplify import simplify
+from shaderlift.passes.cleanup.simplify import simplify
 from shaderlift.passes.structure.placement import MAX_DEPTH
 from shaderlift.passes.structure.structure import structure
 

@@ -1,6 +1,6 @@
 """Works out where a jump through registers leads, by going back along one path to it.
 
-That all other paths agree is checked once there is SSA: see `passes.check_jumps`.
+That all other paths agree is checked once there is SSA: see `passes.cleanup.check_jumps`.
 """
 
 from typing import Final, final

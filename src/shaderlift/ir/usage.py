@@ -1,4 +1,4 @@
-"""What a finished function uses, as `passes.collect_usage` finds it."""
+"""What a finished function uses, as `passes.finish.collect_usage` finds it."""
 
 from typing import Final, final
 

@@ -1,1 +1,1 @@
-"""The passes, one to a file. `shaderlift.passes.order` lists them as they run."""
+"""The passes, in a folder for each step. `shaderlift.passes.order` lists them as they run."""

@@ -1,4 +1,4 @@
-"""The doors to `features`. A feature that is off costs one test, and is never imported."""
+"""The doors to the passes that most compiles skip. One that is off costs a test, and is never imported."""
 
 from shaderlift.ir import attributes as attr
 from shaderlift.ir import opcodes as op
@@ -80,3 +80,10 @@ def soften_doubles(program: Program) -> None:
         from shaderlift.passes.features.no_doubles import remove_doubles
 
         remove_doubles(program)
+
+
+def suit_console(program: Program) -> None:
+    if program.for_console():
+        from shaderlift.passes.workarounds.suit_uam import suit_uam
+
+        suit_uam(program)

@@ -6,6 +6,7 @@ from shaderlift.ir import opcodes as op
 from shaderlift.ir.builder import Builder
 from shaderlift.ir.handles import Value
 from shaderlift.ir.program import Program
+from shaderlift.passes.cleanup.simplify import simplify
 from shaderlift.passes.descriptors.buffers import (
     ADDS_LANE,
     DESCRIPTOR,
@@ -15,7 +16,6 @@ from shaderlift.passes.descriptors.buffers import (
     BufferAccess,
 )
 from shaderlift.passes.descriptors.places import Places
-from shaderlift.passes.simplify import simplify
 
 
 def find_scratch(program: Program) -> None:

@@ -12,7 +12,7 @@ from shaderlift.ir.known_bits import possible_bits
 from shaderlift.ir.program import BANK_BYTES, FIRST_TABLE, PARAMETER_BANK, Program
 from shaderlift.ir.types import U32
 from shaderlift.ir.wrapping import WORD
-from shaderlift.passes.dead_code import remove_dead_code
+from shaderlift.passes.cleanup.dead_code import remove_dead_code
 
 _MAX_BOUND: Final = 10  # with the user data and the parameters, the twelve that every host has
 _MAX_NESTING: Final = 16

@@ -14,11 +14,11 @@ from shaderlift.ir.handles import Value
 from shaderlift.ir.program import Program
 from shaderlift.ir.surgery import switch
 from shaderlift.ir.types import U32
-from shaderlift.passes.dead_code import remove_dead_code
+from shaderlift.passes.cleanup.dead_code import remove_dead_code
+from shaderlift.passes.cleanup.simplify import simplify
 from shaderlift.passes.descriptors.buffers import DESCRIPTOR, HIGH, OFFSET, BoundBuffer, BufferAccess
 from shaderlift.passes.descriptors.images import lower_images
 from shaderlift.passes.descriptors.places import Places, lies_at
-from shaderlift.passes.simplify import simplify
 
 
 def track_descriptors(program: Program) -> None:

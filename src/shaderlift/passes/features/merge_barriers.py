@@ -20,8 +20,8 @@ from shaderlift.ir.program import Program
 from shaderlift.ir.ssa import Ssa
 from shaderlift.ir.surgery import If
 from shaderlift.ir.types import U32
-from shaderlift.passes.cycles import Cycles
-from shaderlift.passes.uniformity import Uniformity
+from shaderlift.passes.analysis.cycles import Cycles
+from shaderlift.passes.analysis.uniformity import Uniformity
 
 _TALLY = attr.TALLY | attr.size_field(4)
 _LAST_BUSY_TRIP = 8  # its offset in the tally

@@ -9,7 +9,7 @@ from shaderlift.ir.builder import Builder
 from shaderlift.ir.handles import Value
 from shaderlift.ir.program import Program
 from shaderlift.ir.types import F32, F64, U32, U64
-from shaderlift.passes.dead_code import remove_dead_code
+from shaderlift.passes.cleanup.dead_code import remove_dead_code
 from shaderlift.passes.features.soft_doubles import SoftDoubles
 
 

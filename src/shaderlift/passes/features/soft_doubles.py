@@ -10,7 +10,7 @@ from shaderlift.ir.handles import Value
 from shaderlift.ir.types import F32, U32, U64
 from shaderlift.passes.floats.formats import DOUBLE, SINGLE, Format, rounds_away
 from shaderlift.passes.floats.soft import SoftFloat
-from shaderlift.passes.pairs import highest_bit
+from shaderlift.passes.host.pairs import highest_bit
 
 _NAN = ~DOUBLE.sign_bit
 _FRACTION = DOUBLE.smallest_normal - 1

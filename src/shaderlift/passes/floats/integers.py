@@ -9,7 +9,7 @@ from shaderlift.ir.builder import Builder
 from shaderlift.ir.handles import Value
 from shaderlift.ir.types import F32, F64
 from shaderlift.passes.floats.formats import SINGLE, format_of, rounds_away
-from shaderlift.passes.pairs import highest_bit
+from shaderlift.passes.host.pairs import highest_bit
 
 
 def to_integer(ir: Builder, number: Value, type: i64, signed: bool, max_drops_nan: bool) -> Value:

@@ -14,7 +14,7 @@ from shaderlift.ir.builder import Builder
 from shaderlift.ir.handles import Value
 from shaderlift.ir.types import U32, U64
 from shaderlift.passes.floats.formats import Format, rounds_away
-from shaderlift.passes.pairs import Pair, Pairs, highest_bit
+from shaderlift.passes.host.pairs import Pair, Pairs, highest_bit
 
 _EXPONENT_OF_ZERO: Final = -0x4000  # so low that any product with it lies below every other term
 

@@ -12,7 +12,7 @@ from functools import cache
 from shaderlift.ir import opcodes as op
 from shaderlift.ir.function import Function
 from shaderlift.ir.handles import Block, Value
-from shaderlift.passes.uniformity import Uniformity
+from shaderlift.passes.analysis.uniformity import Uniformity
 
 Node = int
 _NEVER, _ALWAYS = 0, 1

@@ -21,7 +21,7 @@ from shaderlift.ir.function import Function, zeros
 from shaderlift.ir.handles import NO_BLOCK, NONE, Block, Value
 from shaderlift.ir.int_map import IntMap
 from shaderlift.ir.types import BOOL, F32, U32
-from shaderlift.passes.cycles import Cycles
+from shaderlift.passes.analysis.cycles import Cycles
 
 # The ways by which a block or an edge is reached.
 _WITH_WAVE: Final = 1

@@ -13,13 +13,13 @@ from shaderlift.ir.function import Function
 from shaderlift.ir.handles import Block, Value
 from shaderlift.ir.program import Program
 from shaderlift.ir.types import U64
-from shaderlift.passes.dead_code import remove_dead_code
-from shaderlift.passes.fit_wave import number_lanes_by_thread
+from shaderlift.passes.analysis.uniformity import Uniformity
+from shaderlift.passes.cleanup.dead_code import remove_dead_code
+from shaderlift.passes.cleanup.simplify import simplify
+from shaderlift.passes.host.fit_wave import number_lanes_by_thread
 from shaderlift.passes.masks.bystanders import Bystanders
 from shaderlift.passes.masks.decided import fold_decided, fold_invariant_truths
 from shaderlift.passes.masks.uses import Masks
-from shaderlift.passes.simplify import simplify
-from shaderlift.passes.uniformity import Uniformity
 
 _TRUSTS_COMPILER: Final = "no lane uses what a register holds only because of the way that other lanes went"
 

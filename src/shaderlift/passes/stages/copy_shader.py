@@ -9,8 +9,8 @@ from shaderlift.ir.builder import Builder
 from shaderlift.ir.handles import NONE, Value
 from shaderlift.ir.program import Program
 from shaderlift.model import ShaderError
+from shaderlift.passes.cleanup.simplify import simplify
 from shaderlift.passes.masks.lower import lower_masks
-from shaderlift.passes.simplify import simplify
 from shaderlift.passes.stages.rings import expose_rings, ring_accesses
 
 _LANES: Final = 16  # whose words lie side by side in the ring

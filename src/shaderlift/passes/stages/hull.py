@@ -17,7 +17,7 @@ from shaderlift.ir.ssa import Ssa
 from shaderlift.ir.types import F32, U32
 from shaderlift.model import ShaderError
 from shaderlift.model.gcn_stages import DYNAMIC_HULL, patch_shape
-from shaderlift.passes.cycles import Cycles
+from shaderlift.passes.analysis.cycles import Cycles
 from shaderlift.passes.stages.layout import Layout, fix_layout
 from shaderlift.passes.stages.regions import Column, Region, check_reach, choose, targets
 from shaderlift.passes.stages.rings import expose_lds, ring_accesses

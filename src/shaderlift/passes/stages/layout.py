@@ -7,10 +7,10 @@ from shaderlift.ir import opcodes as op
 from shaderlift.ir import variables as v
 from shaderlift.ir.handles import Value
 from shaderlift.ir.program import FIRST_TABLE, MAX_PATCH_VERTICES, Program
-from shaderlift.passes.dead_code import remove_dead_code
+from shaderlift.passes.cleanup.dead_code import remove_dead_code
+from shaderlift.passes.cleanup.simplify import simplify
 from shaderlift.passes.descriptors.places import Places
 from shaderlift.passes.descriptors.track import track_descriptors
-from shaderlift.passes.simplify import simplify
 from shaderlift.passes.stages.regions import MAX_WORDS, Region
 from shaderlift.passes.stages.rings import expose_lds
 from shaderlift.passes.stages.spans import Slice

@@ -9,8 +9,8 @@ from shaderlift.ir.handles import Value
 from shaderlift.ir.program import VERTICES_OF, Program
 from shaderlift.ir.types import F32
 from shaderlift.model.gcn_stages import hardware_stage
-from shaderlift.passes.dead_code import remove_dead_code
-from shaderlift.passes.simplify import simplify
+from shaderlift.passes.cleanup.dead_code import remove_dead_code
+from shaderlift.passes.cleanup.simplify import simplify
 from shaderlift.passes.stages.geometry import recover_vertices
 from shaderlift.passes.stages.hull import recover_hull
 from shaderlift.passes.stages.layout import fix_layout

@@ -14,9 +14,9 @@ from shaderlift.ir.function import Function
 from shaderlift.ir.handles import NONE, Value
 from shaderlift.ir.program import Program
 from shaderlift.ir.types import U32
-from shaderlift.passes.dead_code import remove_dead_code
+from shaderlift.passes.cleanup.dead_code import remove_dead_code
+from shaderlift.passes.cleanup.simplify import simplify
 from shaderlift.passes.descriptors.buffers import DATA, HIGH, INDEX, OFFSET, WAVE_OFFSET
-from shaderlift.passes.simplify import simplify
 
 _WORDS_FORMATS: Final = (4, 11, 13, 14)
 

@@ -6,7 +6,7 @@ from shaderlift.ir.builder import Builder
 from shaderlift.ir.function import Function
 from shaderlift.ir.handles import Block, Value
 from shaderlift.ir.program import Program
-from shaderlift.passes.cycles import Cycles
+from shaderlift.passes.analysis.cycles import Cycles
 from shaderlift.passes.waves.outline import operands_of, outline
 from shaderlift.passes.waves.plan import Plan
 

@@ -13,8 +13,8 @@ from shaderlift.ir import opcodes as op
 from shaderlift.ir.function import Function
 from shaderlift.ir.handles import Block, Value
 from shaderlift.ir.known_bits import possible_bits
-from shaderlift.passes.cycles import Cycles
-from shaderlift.passes.uniformity import Uniformity
+from shaderlift.passes.analysis.cycles import Cycles
+from shaderlift.passes.analysis.uniformity import Uniformity
 from shaderlift.passes.waves.addresses import Sum, Sums
 from shaderlift.passes.waves.outline import operands_of
 

@@ -8,10 +8,10 @@ from shaderlift.ir.builder import Builder
 from shaderlift.ir.function import Function
 from shaderlift.ir.program import Program
 from shaderlift.ir.types import U32
-from shaderlift.passes.dead_code import remove_dead_code
-from shaderlift.passes.fit_wave import bit_of_lane, number_lanes_by_thread
-from shaderlift.passes.flatten_group import flatten_group
-from shaderlift.passes.simplify import simplify
+from shaderlift.passes.cleanup.dead_code import remove_dead_code
+from shaderlift.passes.cleanup.simplify import simplify
+from shaderlift.passes.host.fit_wave import bit_of_lane, number_lanes_by_thread
+from shaderlift.passes.host.flatten_group import flatten_group
 from shaderlift.passes.waves.addresses import Sums
 from shaderlift.passes.waves.carry import Carrier
 from shaderlift.passes.waves.draft import Draft

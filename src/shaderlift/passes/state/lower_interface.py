@@ -13,7 +13,7 @@ from shaderlift.ir.handles import NONE, Value
 from shaderlift.ir.program import Program
 from shaderlift.ir.surgery import make_conditional
 from shaderlift.ir.types import F32, U32
-from shaderlift.passes.dead_code import remove_dead_code
+from shaderlift.passes.cleanup.dead_code import remove_dead_code
 
 _PER_VERTEX: Final[tuple[i64, ...]] = (v.POSITION, v.POINT_SIZE, v.CLIP_DISTANCE)
 _ROUTING: Final[tuple[i64, ...]] = (v.LAYER, v.VIEWPORT, v.VIEWPORT_MASK)
@@ -45,7 +45,7 @@ def lower_interface(program: Program) -> None:
     if program.stage == "compute":
         return
     if program.infers_primitive:
-        from shaderlift.passes.infer_primitive import infer_primitive
+        from shaderlift.passes.state.infer_primitive import infer_primitive
 
         infer_primitive(program)
     fn = program.fn

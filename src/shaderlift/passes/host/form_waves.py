@@ -3,9 +3,9 @@
 from shaderlift.ir import attributes as attr
 from shaderlift.ir import opcodes as op
 from shaderlift.ir.program import Program
-from shaderlift.passes.fit_wave import number_lanes_by_thread
-from shaderlift.passes.flatten_group import flatten_group
-from shaderlift.passes.lockstep import Lockstep
+from shaderlift.passes.host.fit_wave import number_lanes_by_thread
+from shaderlift.passes.host.flatten_group import flatten_group
+from shaderlift.passes.host.lockstep import Lockstep
 
 
 def form_waves(program: Program) -> None:

@@ -22,8 +22,8 @@ from shaderlift.ir.types import U32, VOID
 from shaderlift.model import TextureInfo
 from shaderlift.model.drivers import layout_of
 from shaderlift.model.formats import TEXEL_BYTES
-from shaderlift.passes.handle_sources import HandleSource, sources_of
-from shaderlift.passes.share_image_views import OPENGL_IMAGE_UNITS, share_image_views
+from shaderlift.passes.resources.handle_sources import HandleSource, sources_of
+from shaderlift.passes.resources.share_image_views import OPENGL_IMAGE_UNITS, share_image_views
 
 _MAX_ARRAY: Final = 32  # every driver's table of handles ends by here
 _RAW_FORMATS: Final[tuple[str, ...]] = ("r8u", "r16u", "r32u", "rg32u", "rgba32u")

@@ -13,7 +13,7 @@ from shaderlift.ir.handles import NONE, Value
 from shaderlift.ir.program import Program
 from shaderlift.ir.types import F32, F64, U32, U64
 from shaderlift.passes.floats.formats import SINGLE, format_of
-from shaderlift.passes.pairs import Pair, Pairs
+from shaderlift.passes.host.pairs import Pair, Pairs
 
 
 def lower_int64(program: Program) -> None:

@@ -22,8 +22,8 @@ from shaderlift.ir.int_map import IntMap
 from shaderlift.ir.program import Program
 from shaderlift.ir.ssa import remove_trivial_phis
 from shaderlift.ir.types import U32
-from shaderlift.passes.simplify import simplify
-from shaderlift.passes.uniformity import Uniformity
+from shaderlift.passes.analysis.uniformity import Uniformity
+from shaderlift.passes.cleanup.simplify import simplify
 
 _LANE_BITS: Final = 6
 _UNKNOWN: Final = -1

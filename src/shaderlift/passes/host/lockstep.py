@@ -12,7 +12,7 @@ from shaderlift.ir import opcodes as op
 from shaderlift.ir.builder import Builder
 from shaderlift.ir.function import Function
 from shaderlift.ir.handles import NO_BLOCK, NONE, Block, Value
-from shaderlift.passes.cycles import Cycles
+from shaderlift.passes.analysis.cycles import Cycles
 
 Collide = Callable[[Value, Value], bool]  # whether two accesses may reach one place from different lanes
 

@@ -16,7 +16,7 @@ from shaderlift.ir import variables
 from shaderlift.ir.function import Function, zeros
 from shaderlift.ir.handles import NO_BLOCK, Block, Value
 from shaderlift.ir.int_map import IntMap
-from shaderlift.passes.cycles import Cycles
+from shaderlift.passes.analysis.cycles import Cycles
 
 _HIGH_WORD: Final = 4  # among the operands of a buffer load
 

@@ -11,7 +11,7 @@ from shaderlift.ir.addresses import constant_term
 from shaderlift.ir.builder import Builder
 from shaderlift.ir.handles import Value
 from shaderlift.ir.program import Program
-from shaderlift.passes.lower_accesses import aligned
+from shaderlift.passes.host.lower_accesses import aligned
 
 
 def split_offsets(program: Program) -> None:

@@ -1,0 +1,1 @@
+"""What passes ask about a function. Nothing here changes one."""

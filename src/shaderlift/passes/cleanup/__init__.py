@@ -1,0 +1,1 @@
+"""Passes that leave less code with the same meaning, whatever the host."""

@@ -1,0 +1,1 @@
+"""The last passes, on structured code."""

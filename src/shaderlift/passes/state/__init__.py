@@ -1,0 +1,1 @@
+"""Builds the pipeline's state, as `RuntimeInfo` gives it, into the shader."""
