@@ -88,10 +88,9 @@ def test_raw_code_tells_its_stage(stage, tmp_path):
         (bytes.fromhex("8002007e8002007e8002007e"), "assume arch=maxwell or arch=gcn"),
         (CODE[:-3], "truncated"),
         (module()[:10], "the ELF header ends"),
-        (
-            module()[:32] + struct.pack("<Q", 1 << 20) + module()[40:54] + b"8\0\1\0" + module()[58:],
-            "segment table",
-        ),
+        (module()[:5] + b"\2" + module()[6:], "not little-endian"),
+        (module()[:62] + b"\x70\0" + module()[64:], "a section or a symbol that is not there"),
+        (module()[:62] + b"\0\0" + module()[64:], "a name lies outside"),
         (module()[:-1], "truncated"),
         (dksh(("vertex", b"", []))[:-1], "truncated"),
         (dksh(("compute", b"", [0, 1, 1])), "block size"),
@@ -111,6 +110,14 @@ def test_bad_file_is_refused_by_name(data, complaint, tmp_path):
     with pytest.raises(ShaderError, match=complaint) as refusal:
         load(path)
     assert refusal.value.file == str(path)
+
+
+def test_section_0_holds_numbers_too_large_for_the_elf_header():
+    data = bytearray(module())
+    table, count, names = struct.unpack_from("<40xQ12x2H", data)
+    struct.pack_into("<2H", data, 60, 0, 0xFFFF)
+    struct.pack_into("<QI", data, table + 32, count, names)
+    assert load(data) == load(module())
 
 
 SOUND = {
@@ -139,4 +146,4 @@ def test_damage_gives_shaders_or_an_error(kind):
 def test_readers_load_only_when_needed():
     code = "import sys, shaderlift.containers, shaderlift.runtime; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert not {"elftools", "numpy", "vulkan", "PIL", "rich"} & set(loaded.split())
+    assert not {"shaderlift.containers.elf", "numpy", "vulkan", "PIL", "rich"} & set(loaded.split())

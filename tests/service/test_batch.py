@@ -111,6 +111,6 @@ def test_a_plain_compile_imports_nothing_heavy(tmp_path):
         [sys.executable, *command, "-o", tmp_path], capture_output=True, text=True, check=True
     )
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    heavy = "numpy PIL vulkan OpenGL rich pydantic elftools msgpack sqlite3 multiprocessing"
+    heavy = "numpy PIL vulkan OpenGL rich pydantic msgpack sqlite3 multiprocessing"
     heavy += " shaderlift.gcn shaderlift.backends.glsl shaderlift.backends.glasm shaderlift.approximate"
     assert "shaderlift.api" in imported and imported.isdisjoint(heavy.split())

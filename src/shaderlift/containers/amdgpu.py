@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import msgpack
 
-from shaderlift.containers.elf import Elf, read_elf
+from shaderlift.containers.elf import ET_DYN, Elf, read_elf
 from shaderlift.containers.files import part
 from shaderlift.containers.gcn_registers import with_lds_bytes
 from shaderlift.containers.origin import Origin
@@ -54,7 +54,7 @@ def read_amdgpu(data: bytes, address: int = GCN_CODE_ADDRESS) -> list[Kernel]:
         raise ShaderError(f"the code object is for processor {processor:#x}, which is not gfx700 to gfx705")
     if version not in _CODE_OBJECT_VERSIONS:
         raise ShaderError("only HSA code objects of version 4 and 5 can be read")
-    if elf.type != "ET_DYN":
+    if elf.type != ET_DYN:
         raise ShaderError("the code object has yet to be linked (ld.lld -shared)")
     if ".text" not in elf.sections:
         raise ShaderError("the code object has no .text section")

@@ -6,7 +6,7 @@ import struct
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from shaderlift.containers.elf import Elf, Section, read_elf
+from shaderlift.containers.elf import EM_CUDA, Elf, Section, read_elf
 from shaderlift.containers.files import part
 from shaderlift.containers.origin import Origin
 from shaderlift.containers.raw import check_code
@@ -66,7 +66,7 @@ class Kernel(NamedTuple):
 def unpack(data: bytes, origin: Origin) -> Iterable[Shader]:
     """Also takes a host's program or library with a fatbin in it."""
     elf = read_elf(data)
-    if elf.machine != "EM_CUDA" and ".nv_fatbin" in elf.sections:
+    if elf.machine != EM_CUDA and ".nv_fatbin" in elf.sections:
         from shaderlift.containers import fatbin
 
         return fatbin.unpack(elf.sections[".nv_fatbin"].data, origin)
@@ -78,8 +78,8 @@ def read_cubin(data: bytes, *, may_be_empty: bool = False) -> list[Kernel]:
 
 
 def _kernels(elf: Elf, may_be_empty: bool) -> list[Kernel]:
-    if elf.machine != "EM_CUDA":
-        raise ShaderError(f"this ELF file is not a cubin: its machine is {elf.machine}")
+    if elf.machine != EM_CUDA:
+        raise ShaderError("this ELF file is not a cubin or an AMDGPU code object, and has no fatbin in it")
     architecture = (elf.flags if elf.abi_version < 8 else elf.flags >> 8) & 0xFF
     if architecture not in MAXWELL:
         raise ShaderError(f"the cubin is for sm_{architecture}; Maxwell is sm_50, sm_52 and sm_53")
