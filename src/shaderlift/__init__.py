@@ -29,7 +29,10 @@ from shaderlift.model import (
     TextureInfo,
     Varying,
 )
+from shaderlift.model.release import RELEASE
 from shaderlift.pipeline import Output
+
+__version__ = RELEASE
 
 __all__ = [
     "Abi",

@@ -32,7 +32,7 @@ def compile(
     `debug_info` names the guest address behind each part of the code.
     `approximate` puts a stand-in where the shader would be refused, and lists each in the reflection.
     `runtime` replaces the shader's own, `bindings` is advanced past the numbers that are used, and
-    `passes` replaces `shaderlift.passes.order.PASSES`.
+    `passes` replaces `shaderlift.extend.PASSES`.
     """
     if abi is not None:
         shader = with_bindings_of(abi, shader)

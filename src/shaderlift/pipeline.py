@@ -55,8 +55,6 @@ def translate(
         raise ShaderError(f"there is no dialect {dialect!r}")
     if loop_limit is not None and not 0 < loop_limit < 1 << 32:
         raise ShaderError(f"a loop limit is a positive 32-bit number, not {loop_limit}")
-    if shader.arch not in ("maxwell", "gcn"):
-        raise ShaderError(f"there is no front end for {shader.arch!r}")
     program = Program(shader, target, profile or _DESKTOP, runtime or shader.runtime)
     program.dialect, program.loop_limit, program.debug_info = dialect, loop_limit, debug_info
     if shader.ir:

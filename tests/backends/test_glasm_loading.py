@@ -7,7 +7,7 @@ from dataclasses import replace
 import glasm
 import pytest
 
-from shaderlift import Bindings, Profile, RuntimeInfo, ShaderError
+from shaderlift import Bindings, Output, Profile, RuntimeInfo, ShaderError
 from shaderlift.backends.binding_numbers import BindingNumbers
 from shaderlift.backends.glasm import options
 from shaderlift.backends.glasm.arithmetic import TEMPLATES
@@ -24,7 +24,6 @@ from shaderlift.passes.state.expand_passthrough import expand_passthrough
 from shaderlift.passes.state.finish_vertices import finish_vertices
 from shaderlift.passes.structure.structure import structure
 from shaderlift.runtime import open_device
-from shaderlift.runtime.pipeline import Compiled
 
 NVIDIA = Profile.preset("nvidia")
 STAGES = ["vertex", "tess_control", "tess_eval", "geometry", "fragment", "compute"]
@@ -66,13 +65,13 @@ def load(driver):
     def load(stage, text, profile=NVIDIA, bindings=None, **runtime):
         program = program_of(stage, text, profile, **runtime)
         numbers = BindingNumbers(program, bindings, False)
-        output = Compiled(emit_glasm(program, numbers), reflect(program, numbers))
+        output = Output(emit_glasm(program, numbers), reflect(program, numbers))
         if driver:
             driver.load([output])
         glasm.check(output.code)
         if bindings:
             numbers.advance(bindings)
-        return output
+        return output.code, output.reflection
 
     return load
 
@@ -241,10 +240,10 @@ def test_geometry_header(load, primitive):
     ],
 )
 def test_tessellation_headers(load, mode, expected):
-    declared = glasm.check(load("tess_eval", "", tessellation=mode).code).declared
+    declared = glasm.check(load("tess_eval", "", tessellation=mode)[0]).declared
     assert [word for words in declared.values() for word in words] == expected.split()
     assert ("TESS_POINT_MODE" in declared) == mode.points
-    assert glasm.check(load("tess_control", ".output_vertices 7").code).declared == {"VERTICES_OUT": [7]}
+    assert glasm.check(load("tess_control", ".output_vertices 7")[0]).declared == {"VERTICES_OUT": [7]}
 
 
 def test_compute_header(load):
@@ -287,13 +286,13 @@ def test_pointers_need_no_storage_option(load):
 
 def test_a_point_size_passes_between_stages_where_the_driver_does_not_clamp_it(load):
     write = "set_output[variable=point_size] %f"
-    assert "result.fogcoord.x" in load("vertex", write, last_before_raster=False).code
-    assert "fogcoord" not in load("vertex", write).code
-    assert "vertex[1].fogcoord.x" in load("tess_eval", read("point_size", "f32", "1")).code
+    assert "result.fogcoord.x" in load("vertex", write, last_before_raster=False)[0]
+    assert "fogcoord" not in load("vertex", write)[0]
+    assert "vertex[1].fogcoord.x" in load("tess_eval", read("point_size", "f32", "1"))[0]
 
 
 def test_the_layer_of_a_1d_array_image_is_also_in_z(load):
-    assert "MOV.U U.z, U.y;" in load("compute", image("1d_array", "r32u") + "image_store _, %u2, %f4").code
+    assert "MOV.U U.z, U.y;" in load("compute", image("1d_array", "r32u") + "image_store _, %u2, %f4")[0]
 
 
 def test_each_run_of_captured_words_starts_an_output(load):

@@ -10,7 +10,7 @@ import glasm
 import pytest
 from guest import compute, compute_job, words
 
-from shaderlift import Profile, ShaderError
+from shaderlift import Output, Profile, ShaderError
 from shaderlift.backends.binding_numbers import BindingNumbers
 from shaderlift.backends.glasm import registers
 from shaderlift.backends.glasm.arithmetic import TEMPLATES
@@ -22,7 +22,6 @@ from shaderlift.ir.text_parser import parse_program
 from shaderlift.passes.finish.collect_usage import collect_usage
 from shaderlift.passes.structure.structure import structure
 from shaderlift.runtime import compile_pipeline, open_device
-from shaderlift.runtime.pipeline import Compiled
 
 WORD = 0xFFFF_FFFF
 OUT = "space=buffer size=4"
@@ -46,7 +45,7 @@ def translate(text, pointers=False):
     structure(program)
     collect_usage(program)
     numbers = BindingNumbers(program, None, False)
-    return Compiled(emit_glasm(program, numbers), reflect(program, numbers))
+    return Output(emit_glasm(program, numbers), reflect(program, numbers))
 
 
 def run(device, text, count, bank=(0,), pointers=False):

@@ -10,7 +10,7 @@ import pytest
 from guest import compute, compute_job, words
 from librt.strings import StringWriter
 
-from shaderlift import Profile, ShaderError
+from shaderlift import Output, Profile, ShaderError
 from shaderlift.backends.binding_numbers import BindingNumbers
 from shaderlift.backends.glsl import typenames
 from shaderlift.backends.glsl.backend import emit_glsl
@@ -28,7 +28,6 @@ from shaderlift.model.names import STAGE_SUFFIXES
 from shaderlift.passes.finish.collect_usage import collect_usage
 from shaderlift.passes.structure.structure import structure
 from shaderlift.runtime import open_device
-from shaderlift.runtime.pipeline import Compiled
 
 DIALECTS = ("vulkan", "opengl")
 WORD = 0xFFFF_FFFF
@@ -80,7 +79,7 @@ def run(device, text, inputs, count):
     program.buffers = [buffer._replace(has_descriptor=False) for buffer in program.buffers]
     code = emit_glsl(program, numbers)
     rows = [inputs[at : at + 4] for at in range(0, max(len(inputs), count), 4)]
-    out = opened.execute(compute_job("", rows), [Compiled(code, reflect(program, numbers))])["out"]
+    out = opened.execute(compute_job("", rows), [Output(code, reflect(program, numbers))])["out"]
     return list(struct.unpack_from(f"<{count}I", out))
 
 

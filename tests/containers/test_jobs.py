@@ -46,7 +46,7 @@ def test_raw_shader_takes_its_state_from_the_job():
     assert (shader.abi.texture_bank, list(shader.abi.storage_descriptors)) == (2, [0x110, 0x120])
     assert shader.vertex_a.code == program("vertex", CODE * 2)
     for state in (shader.environment, shader.vertex_a.environment):
-        assert state.texture(state.read_constant(2, 0)) == TextureInfo("2d", "uint", "r32u")
+        assert state.texture(state.read_constant(2, 0)) == TextureInfo("2d", "uint", format="r32u")
 
 
 def test_draw_state_reaches_the_stage_that_applies_it():

@@ -4,10 +4,9 @@ import pytest
 from containers.files import CODE, compute_job
 
 from glasm import Evaluator, Fault
-from shaderlift import Reflection, Source, StorageBuffer
+from shaderlift import Output, Reflection, Source, StorageBuffer
 from shaderlift.maxwell.isa.assembler import assemble
 from shaderlift.runtime import load_job, open_device
-from shaderlift.runtime.pipeline import Compiled
 
 ADDRESS = 0x7_0000_0000
 OUT = StorageBuffer(binding=0, address=Source(0, 0), size=None, written=True)
@@ -37,7 +36,7 @@ def job_of(threads, code=CODE):
 def run(body, threads=1):
     """Each thread's R.x. Its number is in id.x, and four times that in id.y."""
     reflection = Reflection(arch="maxwell", stage="compute", target="glasm", storage_buffers=(OUT,))
-    code = Compiled(TEMPLATE.format(threads=threads, body=body), reflection)
+    code = Output(TEMPLATE.format(threads=threads, body=body), reflection)
     data = Evaluator(most_trips=100).execute(job_of(threads), [code])["out"]
     return list(struct.unpack(f"<{threads}I", data))
 

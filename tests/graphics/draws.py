@@ -113,11 +113,11 @@ def _tool(*command, stdin):
 def validated(job, profile=None, stage=-1):
     """One stage's SPIR-V as text, and its reflection, once spirv-val has accepted it."""
     profile = profile or Profile()
-    code, reflection = compile_pipeline(job, "spirv", profile)[stage]
+    output = compile_pipeline(job, "spirv", profile)[stage]
     _tool(
         "spirv-val",
         "--target-env",
         "vulkan1.2" if profile.spirv_version > (1, 3) else "vulkan1.1",
-        stdin=code,
+        stdin=output.code,
     )
-    return _tool("spirv-dis", stdin=code), reflection
+    return _tool("spirv-dis", stdin=output.code), output.reflection

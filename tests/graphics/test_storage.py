@@ -196,8 +196,8 @@ def test_opengl_gives_each_image_one_unit_when_there_are_too_few(opengl):
         """
     room = {"out": {"data": bytes(16 * len(texels)), "address": OUT}}
     job = compute_job(f"{body}\nEXIT", [[0]], driver=words(1, 2, 3, 4, 5), textures=textures, buffers=room)
-    [(_, reflection)] = compile_pipeline(job, "glsl", dialect="opengl")
-    assert len(reflection.images) == len(texels)
+    (output,) = compile_pipeline(job, "glsl", dialect="opengl")
+    assert len(output.reflection.images) == len(texels)
     results = opengl.run(job)
     assert results["out"] == b"".join(words(*numbers) for _, numbers in texels.values())
     assert all(results[format] == texel * 3 for format, (texel, _) in texels.items())

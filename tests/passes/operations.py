@@ -19,7 +19,6 @@ from shaderlift.ir.verify import verify
 from shaderlift.maxwell.isa.assembler import assemble
 from shaderlift.passes.order import PASSES
 from shaderlift.runtime import load_job
-from shaderlift.runtime.pipeline import Compiled
 
 ROWS, GROUP, ROW_BYTES = 1024, 64, 256
 _DATA = 0x1_0000_0000
@@ -128,7 +127,7 @@ def check(device, profile, column_types, rows, cases, *, flushing_host=False):
         job.shaders[0], device.target, dialect=device.dialect, profile=profile, passes=passes
     )
     assert all(getattr(profile, feature) for feature in output.reflection.features)
-    results = device.execute(job, [Compiled(output.code, output.reflection)])["rows"]
+    results = device.execute(job, [output])["rows"]
     wrong = {}
     for row, result in zip(rows, struct.iter_unpack(f"<{ROW_BYTES // 8}Q", results), strict=True):
         for case, got in zip(cases, result[len(row) :], strict=False):

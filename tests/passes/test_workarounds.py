@@ -17,7 +17,7 @@ def buggy(device):
 
 
 def glsl(job, profile, dialect="opengl"):
-    return "".join(code for code, _ in compile_pipeline(job, "glsl", profile, dialect=dialect))
+    return "".join(output.code for output in compile_pipeline(job, "glsl", profile, dialect=dialect))
 
 
 def test_a_control_shader_swaps_two_of_its_outputs(drawing):

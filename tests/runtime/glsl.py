@@ -1,7 +1,7 @@
 """Stand-ins for the compiler's output, so that the runner is tested without it."""
 
+from shaderlift import Output
 from shaderlift.model import Reflection
-from shaderlift.runtime.pipeline import Compiled
 
 PREAMBLE = """#version 450
 #ifndef VULKAN
@@ -13,4 +13,4 @@ PREAMBLE = """#version 450
 def glsl(stage, source, **reflection):
     if stage == "compute" and "local_size" not in source:
         source += "\nlayout(local_size_x = 1) in;"
-    return Compiled(PREAMBLE + source, Reflection(arch="maxwell", stage=stage, target="glsl", **reflection))
+    return Output(PREAMBLE + source, Reflection(arch="maxwell", stage=stage, target="glsl", **reflection))

@@ -5,6 +5,7 @@ import pytest
 from containers.files import CODE, compute_job
 from runtime.glsl import glsl
 
+from shaderlift import Output
 from shaderlift.model import ConstantBuffer, Parameter, Profile, ShaderError, Source, StorageBuffer
 from shaderlift.runtime import load_job, open_device
 
@@ -137,7 +138,7 @@ def test_launch_past_the_device_limits_is_refused(vulkan):
 def test_validation_fails_every_faulty_job_and_no_other(vulkan):
     job = job_with(descriptor(BASE, 20), {"out": {"data": bytes(20), "address": BASE}})
     good = sizes_shader()
-    unbound = good._replace(reflection=replace(good.reflection, storage_buffers=()))
+    unbound = Output(good.code, replace(good.reflection, storage_buffers=()))
     for _ in range(12):
         with pytest.raises(ShaderError, match="Validation Error"):
             vulkan.execute(job, [unbound])

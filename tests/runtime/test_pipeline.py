@@ -2,9 +2,9 @@ import pytest
 from containers.files import draw_job
 
 import shaderlift
+from shaderlift import Output
 from shaderlift.model import Reflection, Varying
 from shaderlift.runtime import compile_pipeline, load_job
-from shaderlift.runtime.pipeline import Compiled
 
 WRITTEN = (Varying(location=4, components=3),)
 
@@ -15,7 +15,7 @@ def test_stages_share_bindings_and_know_the_one_before(monkeypatch, topology, po
         """Takes one binding, and gives what it was told in place of code."""
         bindings.descriptor += 1
         told = (bindings.descriptor, runtime.previous_outputs, runtime.point_size)
-        return Compiled(told, Reflection(arch="maxwell", stage=shader.stage, target=target, outputs=WRITTEN))
+        return Output(told, Reflection(arch="maxwell", stage=shader.stage, target=target, outputs=WRITTEN))
 
     monkeypatch.setattr(shaderlift, "compile", echo, raising=False)
     outputs = compile_pipeline(load_job(draw_job(draw={"topology": topology})))

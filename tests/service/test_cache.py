@@ -61,7 +61,13 @@ def _flipped(switches):
 
 def test_every_switch_is_part_of_the_key(cache, misses):
     cases = [
-        *({}, {"target": "glasm"}, {"dialect": "opengl"}, {"loop_limit": 4}, {"bindings": Bindings(1)}),
+        *(
+            {},
+            {"target": "glasm"},
+            {"dialect": "opengl"},
+            {"loop_limit": 4},
+            {"bindings": Bindings(descriptor=1)},
+        ),
         *_flipped(api.compile.__kwdefaults__),
         *({"profile": Profile(**change)} for change in _flipped(vars(Profile()))),
         *({"runtime": RuntimeInfo(**change)} for change in _flipped(vars(RuntimeInfo()))),

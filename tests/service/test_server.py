@@ -114,10 +114,12 @@ def test_load_gives_shaders_that_can_be_sent_back():
         (request(numbered(1), profile={"preset": "toaster"}), "message", "profile: there is no profile"),
         (request({"arch": "maxwell", "stage": "pixel"}), "message", "shader.stage: expected one of vertex"),
         (
-            request(replace(numbered(1), group_size=(1, "2", 3))),
+            request(vars(numbered(1)) | {"group_size": (1, "2", 3)}),
             "message",
             "shader.group_size.1: expected an",
         ),
+        (request(numbered(1), runtime={"clip_planes": 256}), "message", "runtime: clip_planes is from 0"),
+        (request(numbered(1), profile={"spirv_version": (1, 0)}), "message", "profile: spirv_version is"),
         (request(UNKNOWN) + message(ANSWER, -1), "message", "not an unsigned 32-bit word"),
         (request(UNKNOWN) + message(ANSWER, "7"), "message", "expected an integer"),
         (request(UNKNOWN) + message(HELLO, {}), "message", "waiting for its answer"),

@@ -9,10 +9,10 @@ from guest import compute_job, words
 from PIL import Image
 from verification.planting import BRIGHTER, planted
 
+from shaderlift import Output
 from shaderlift.interp import Leeway
 from shaderlift.ir import opcodes as op
 from shaderlift.runtime.interpreter import Interpreter
-from shaderlift.runtime.pipeline import Compiled
 from shaderlift.verification import Host, verify
 from shaderlift.verification.expectation import Expectation
 
@@ -52,7 +52,8 @@ def test_a_rewrite_for_one_host_is_traced_with_its_profile(device):
 
 class Miswritten(Host):
     def compile(self, job, passes):
-        return [Compiled(code.replace("max(", "min("), rest) for code, rest in super().compile(job, passes)]
+        outputs = super().compile(job, passes)
+        return [Output(each.code.replace("max(", "min("), each.reflection) for each in outputs]
 
 
 def test_a_wrong_back_end_is_named(device, opengl):

@@ -8,14 +8,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import shaderlift
+from shaderlift import Output
 from shaderlift.containers.job import is_job, load_job
 from shaderlift.model import Shader, ShaderError
-from shaderlift.runtime.pipeline import Compiled, compile_pipeline, with_generated_stage
+from shaderlift.runtime.pipeline import compile_pipeline, with_generated_stage
 
 if TYPE_CHECKING:
     from shaderlift.cache import Cache
 
-Outcome = tuple[Shader, Compiled | Exception]
+Outcome = tuple[Shader, Output | Exception]
 OnError = Callable[[ShaderError], object]
 """Takes each damaged entry of an archive."""
 
@@ -43,13 +44,13 @@ class Translator:
             return list(zip(with_generated_stage(job, outputs).shaders, outputs, strict=True))
         except Exception:
             alone = [self.shader(shader) for shader in job.shaders]
-            if all(isinstance(output, Compiled) for _, output in alone):
+            if all(isinstance(output, Output) for _, output in alone):
                 raise
             return alone
 
     def shader(self, shader: Shader) -> Outcome:
         try:
             output = (self.cache.compile if self.cache else shaderlift.compile)(shader, **self.options)
-            return shader, Compiled(output.code, output.reflection)
+            return shader, Output(output.code, output.reflection)
         except Exception as error:
             return shader, error

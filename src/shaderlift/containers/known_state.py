@@ -51,4 +51,4 @@ def as_snapshot(state: Environment) -> Snapshot:
             run = b"".join(state.memory[at].to_bytes(4, "little") for at in addresses)
             memory[start] = run + rest.memory.get(start, b"")[len(run) :]
     memory |= {start: data for start, data in rest.memory.items() if start not in memory}
-    return Snapshot(rest.banks, memory, {**rest.textures, **state.textures}, words)
+    return Snapshot(rest.banks, memory, {**rest.textures, **state.textures}, words=words)

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import shaderlift
+from shaderlift import Output
 from shaderlift.containers.job import Job
 from shaderlift.explorer.listings import Listing, guest_listing, ir_listing, target_listing
 from shaderlift.ir.function import Function
@@ -13,7 +14,7 @@ from shaderlift.ir.program import Program
 from shaderlift.model import Shader, ShaderError
 from shaderlift.model.summary import reflection_rows, shader_rows
 from shaderlift.passes.order import PASSES, Pass
-from shaderlift.runtime.pipeline import Compiled, compile_pipeline, with_generated_stage
+from shaderlift.runtime.pipeline import compile_pipeline, with_generated_stage
 from shaderlift.stepping import LIFT, step_names
 
 # By the name that the page shows.
@@ -59,7 +60,7 @@ class Survey:
             steps.clear()  # a pipeline may compile a shader twice
         steps.append((name, place))
 
-    def finish(self, outcome: Compiled | ShaderError) -> None:
+    def finish(self, outcome: Output | ShaderError) -> None:
         translation = self.translations[-1]
         translation.facts = list(shader_rows(self.shader))
         if isinstance(outcome, ShaderError):
@@ -101,11 +102,10 @@ def _watched(record: Callable[[str, Program], None]) -> Iterator[Pass]:
         yield partial(record, name)
 
 
-def _outcomes(source: Shader | Job, options: dict[str, Any]) -> Sequence[Compiled | ShaderError]:
+def _outcomes(source: Shader | Job, options: dict[str, Any]) -> Sequence[Output | ShaderError]:
     if isinstance(source, Shader):
         try:
-            output = shaderlift.compile(source, **options)
-            return [Compiled(output.code, output.reflection)]
+            return [shaderlift.compile(source, **options)]
         except ShaderError as error:
             return [error]
     try:

@@ -114,7 +114,7 @@ class _Parser:
         value = self.at_line[number] = self.fn.create(
             opcode,
             _type(match["type"] or "void"),
-            _imm(row, match["attributes"] or ""),
+            parse_attributes(row, match["attributes"] or ""),
             row.arity,
             _bits(match["address"], 63) if match["address"] else -1,
         )
@@ -221,7 +221,7 @@ def _bits(text: str, width: int) -> int:
     return number
 
 
-def _imm(row: op.Opcode, text: str) -> int:
+def parse_attributes(row: op.Opcode, text: str) -> int:
     attributes = {attribute.name: attribute for attribute in row.attributes}
     imm = 0
     for item in text.split():

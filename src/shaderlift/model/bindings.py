@@ -1,7 +1,11 @@
+"""Binding numbers that run on from one stage to the next."""
+
 from dataclasses import dataclass
 
+from shaderlift.model.checks import check_range
 
-@dataclass
+
+@dataclass(kw_only=True)
 class Bindings:
     """The next free binding numbers. Pass one object to every stage of a pipeline, and none collide.
 
@@ -13,3 +17,7 @@ class Bindings:
     storage_buffer: int = 0
     texture_unit: int = 0
     image_unit: int = 0
+
+    def __post_init__(self) -> None:
+        for name, number in vars(self).items():
+            check_range(name, number, 0, 1 << 30)

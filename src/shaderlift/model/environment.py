@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
+from shaderlift.model.checks import check_choice
 from shaderlift.model.names import NumberType, TextureType
 
 
@@ -13,9 +14,13 @@ class TextureInfo:
 
     type: TextureType
     number_type: NumberType = "float"
-    format: str | None = None
+    format: str | None = field(default=None, kw_only=True)
     """As a job spells it, such as "rgba8" or "r32u". Only storage images need it."""
-    multisample: bool = False
+    multisample: bool = field(default=False, kw_only=True)
+
+    def __post_init__(self) -> None:
+        check_choice("a texture's type", self.type, TextureType)
+        check_choice("a texture's number_type", self.number_type, NumberType)
 
 
 class Environment(Protocol):
@@ -53,7 +58,7 @@ class Snapshot:
     """Contents by guest address."""
     textures: Mapping[int, TextureInfo] = field(default_factory=dict)
     """By handle."""
-    words: Mapping[int, Mapping[int, int]] = field(default_factory=dict)
+    words: Mapping[int, Mapping[int, int]] = field(default_factory=dict, kw_only=True)
     """Single words of constant banks, by bank and offset. They count before `banks`."""
 
     def read_memory(self, address: int, size: int) -> bytes | None:

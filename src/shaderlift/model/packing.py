@@ -182,4 +182,11 @@ def _dataclass_reader(kind: type) -> Reader:
         """Made late, because a class may contain itself."""
         return {name: reader_of(annotation) for name, annotation in get_type_hints(kind).items()}
 
-    return lambda value: kind(**read_fields(readers(), required, value))
+    def read(value: Any) -> Any:
+        found = read_fields(readers(), required, value)
+        try:
+            return kind(**found)
+        except ShaderError as error:
+            raise Misfit(error.message) from None
+
+    return read

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
+from shaderlift.model.checks import check_alignment, check_choice
 from shaderlift.model.errors import ShaderError
 from shaderlift.model.names import FloatMode, Stage
 
@@ -30,6 +31,7 @@ class Profile:
     """
 
     spirv_version: tuple[int, int] = (1, 5)
+    """From (1, 3) to (1, 6)."""
     float_mode: FloatMode = "fast"
     """Whether flushing denormals and fusing multiply-adds is done by hand ("exact") or left to the host."""
     fused_fma: bool = True
@@ -106,6 +108,14 @@ class Profile:
     are computed as pairs of words."""
     conversions_merge: bool = False
     """A bug of NVIDIA's 580 on OpenGL: GLSL's `float(int(x))` is taken for an earlier `float(x)`."""
+
+    def __post_init__(self) -> None:
+        if self.spirv_version not in ((1, 3), (1, 4), (1, 5), (1, 6)):
+            raise ShaderError(f"spirv_version is from (1, 3) to (1, 6), not {self.spirv_version}")
+        check_choice("float_mode", self.float_mode, FloatMode)
+        check_alignment("the host's storage_alignment", self.storage_alignment)
+        for stage in self.subgroup_stages:
+            check_choice("each of subgroup_stages", stage, Stage)
 
     @staticmethod
     def preset(name: str) -> Profile:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from shaderlift.model.environment import Read
+from shaderlift.model.errors import ShaderError
 from shaderlift.model.names import Arch, Carried, Interpolation, NumberType, Stage, Target, TextureType
 
 VERSION = 1
@@ -227,6 +228,36 @@ class Reflection:
         document: dict[str, Any] = {"version": VERSION, **vars(self)}
         return json.dumps(document, indent=1, default=_as_json) + "\n"
 
+    @staticmethod
+    def from_json(text: str | bytes) -> Reflection:
+        """Reads what `to_json` wrote, in this release or an earlier one."""
+        import json
+
+        from shaderlift.model.packing import reader_of
+
+        try:
+            document = json.loads(text, object_hook=_with_bytes)
+            if (version := document.pop("version", None)) != VERSION:
+                raise ShaderError(f"this is version {version} of a reflection; only {VERSION} can be read")
+            reflection: Reflection = reader_of(Reflection)(_with_tuples(document))
+        except (AttributeError, RecursionError, TypeError, ValueError) as error:
+            raise ShaderError(f"this is not a stored reflection: {error}") from None
+        return reflection
+
 
 def _as_json(value: object) -> object:
     return value.hex() if isinstance(value, bytes) else vars(value)
+
+
+def _with_bytes(fields: dict[str, Any]) -> dict[str, Any]:
+    """Only a constant buffer's `data` and a read's `answer` can be bytes, and neither is ever text."""
+    for name in ("data", "answer"):
+        if isinstance(fields.get(name), str):
+            fields[name] = bytes.fromhex(fields[name])
+    return fields
+
+
+def _with_tuples(value: Any) -> object:
+    if isinstance(value, dict):
+        return {name: _with_tuples(item) for name, item in value.items()}
+    return tuple(map(_with_tuples, value)) if isinstance(value, list) else value

@@ -4,18 +4,26 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from shaderlift.model.names import Comparison, NumberType, Primitive, PrimitiveList
+from shaderlift.model.checks import check_choice, check_range
+from shaderlift.model.errors import ShaderError
+from shaderlift.model.names import Comparison, Domain, NumberType, Primitive, PrimitiveList, Spacing
 from shaderlift.model.reflection import Varying
+
+_LAST_LOCATION = 31
 
 
 @dataclass(frozen=True)
 class Tessellation:
     """The tessellator's mode, as GLSL means it: the domain's origin is at the lower left."""
 
-    domain: Literal["triangles", "quads", "isolines"] = "triangles"
-    spacing: Literal["equal", "fractional_odd", "fractional_even"] = "equal"
+    domain: Domain = "triangles"
+    spacing: Spacing = "equal"
     clockwise: bool = False
     points: bool = False
+
+    def __post_init__(self) -> None:
+        check_choice("the tessellator's domain", self.domain, Domain)
+        check_choice("the tessellator's spacing", self.spacing, Spacing)
 
     @property
     def primitive(self) -> Primitive:
@@ -30,6 +38,9 @@ class AlphaTest:
     comparison: Comparison
     reference: float
 
+    def __post_init__(self) -> None:
+        check_choice("the alpha test's comparison", self.comparison, Comparison)
+
 
 @dataclass(frozen=True)
 class Capture:
@@ -40,7 +51,16 @@ class Capture:
     buffer: int
     offset: int
     stride: int
-    stream: int = 0
+    stream: int = field(default=0, kw_only=True)
+
+    def __post_init__(self) -> None:
+        exists = self.location == "position" or self.location in range(_LAST_LOCATION + 1)
+        if not exists or self.component not in range(4):
+            raise ShaderError(f"there is no component {self.component} of {self.location!r} to capture")
+        check_range("a capture's buffer", self.buffer, 0, 3)
+        check_range("a capture's stride", self.stride, 4, 1 << 16, 4)
+        check_range("a capture's offset", self.offset, 0, self.stride - 4, 4)
+        check_range("a capture's stream", self.stream, 0, 3)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,3 +103,19 @@ class RuntimeInfo:
     """Targets and 2D textures may have another resolution than the guest's. Parameters give the factors."""
     y_negated: bool = False
     """The guest's window origin is flipped, so that it reads -1.0 as the direction of y."""
+
+    def __post_init__(self) -> None:
+        if self.input_primitive is not None:
+            check_choice("input_primitive", self.input_primitive, Primitive)
+        if self.primitive_list is not None:
+            check_choice("primitive_list", self.primitive_list, PrimitiveList)
+        for number_type in (*self.attribute_types.values(), *self.target_types.values()):
+            check_choice("an attribute's or target's type", number_type, NumberType)
+        for varying in (*(self.previous_outputs or ()), *self.fragment_inputs):
+            check_range("a varying's location", varying.location, 0, _LAST_LOCATION)
+            check_range("a varying's mask of components", varying.components, 0, 15)
+            check_range("a varying's length", varying.length, 1, 4)
+            check_range("a varying's source", varying.source, 0, _LAST_LOCATION)
+        check_range("clip_distances", self.clip_distances, 0, 0xFF)
+        check_range("clip_planes", self.clip_planes, 0, 0xFF)
+        check_range("previous_clip_distances", self.previous_clip_distances or 0, 0, 0xFF)

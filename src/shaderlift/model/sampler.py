@@ -21,3 +21,7 @@ class Sampler(NamedTuple):
     anisotropy: int = 1
     compare: Comparison | None = None
     """Only instructions that bring a reference compare."""
+
+    def highest_level(self) -> float:
+        """Without mipmaps, a clamp that rounds to level 0 and still tells minifying from magnifying."""
+        return min(self.max_lod, 0.25) if self.mip == "none" else self.max_lod

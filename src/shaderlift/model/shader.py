@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from shaderlift.model.checks import check_alignment, check_choice
 from shaderlift.model.environment import Environment, Snapshot
+from shaderlift.model.errors import ShaderError
 from shaderlift.model.names import Api, Arch, Stage
 from shaderlift.model.reflection import Source
 from shaderlift.model.runtime_info import RuntimeInfo
@@ -41,6 +43,9 @@ class Abi:
     """Where an HSA kernel finds the high words of the flat addresses of shared and of local memory."""
     bindings: Api | None = None
     """Maxwell: each resource keeps the binding that it had in source code for this API."""
+
+    def __post_init__(self) -> None:
+        check_alignment("the guest's storage_alignment", self.storage_alignment)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,3 +93,16 @@ class Shader:
     names: Mapping[str, str] = field(default_factory=dict)
     """What the source called things, by place: "in0" and "out0" for a location, "c[0x3]" for a constant
     bank, and "c[0x2][0x20]" for the texture, image or storage buffer whose handle or address is there."""
+
+    def __post_init__(self) -> None:
+        check_choice("a shader's arch", self.arch, Arch)
+        check_choice("a shader's stage", self.stage, Stage)
+        if type(self.code) is not bytes:
+            # A slice of an emulator's memory must not change under the shader.
+            object.__setattr__(self, "code", memoryview(self.code).tobytes())
+        if self.group_size is not None:
+            x, y, z = self.group_size
+            if min(x, y, z) < 1 or x * y * z > 1024:
+                raise ShaderError(f"the group size {x} x {y} x {z} is not 1 to 1024 threads")
+        if min(self.shared_bytes or 0, self.static_shared_bytes, self.local_bytes) < 0:
+            raise ShaderError("the size of a shader's shared or local memory is negative")

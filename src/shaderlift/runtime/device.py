@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from dataclasses import fields, replace
 from typing import Any, NamedTuple, Self
 
+from shaderlift import Output
 from shaderlift.containers.job import Job
 from shaderlift.model import Profile, ShaderError
 from shaderlift.model.names import Dialect, Target
 from shaderlift.model.profile import LAVAPIPE_BUGS, NVIDIA_BUGS
-from shaderlift.runtime.pipeline import Compiled, compile_pipeline, with_generated_stage
+from shaderlift.runtime.pipeline import compile_pipeline, with_generated_stage
 
 
 class Timed(NamedTuple):
@@ -40,7 +41,7 @@ class Device(ABC):
         outputs = compile_pipeline(job, self.target, host, dialect=self.dialect, loop_limit=loop_limit)
         return self.execute(job, outputs)
 
-    def execute(self, job: Job, outputs: Sequence[Compiled]) -> dict[str, bytes]:
+    def execute(self, job: Job, outputs: Sequence[Output]) -> dict[str, bytes]:
         """Runs a job with the given code and reflection for each of its shaders."""
         try:
             for output in outputs:
@@ -73,7 +74,7 @@ class Device(ABC):
         )
 
     @abstractmethod
-    def _execute(self, job: Job, outputs: Sequence[Compiled]) -> dict[str, bytes]: ...
+    def _execute(self, job: Job, outputs: Sequence[Output]) -> dict[str, bytes]: ...
 
     @abstractmethod
     def close(self) -> None: ...

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from shaderlift import Output
 from shaderlift.containers.job import Dispatch, Job, TextureData
 from shaderlift.interp import MOST_TRIPS, ImageData, Launch, Leeway, interpreting
 from shaderlift.model import Profile, ShaderError
 from shaderlift.model.names import Dialect, Target
 from shaderlift.runtime.device import Device
-from shaderlift.runtime.pipeline import Compiled
 from shaderlift.stepping import LIFT, Passes, passes_up_to, visit_after, visit_text
 
 Results = dict[str, bytes]
@@ -63,11 +63,11 @@ class Interpreter(Device):
         """It can stand in for any host."""
         return profile
 
-    def _execute(self, job: Job, outputs: Sequence[Compiled]) -> Results:
-        launch, (code, reflection) = _launch(job, Leeway(), self._most_trips), outputs[0]
-        if reflection.target != "ir" or not isinstance(code, str):
-            raise ShaderError(f"the interpreter runs IR, not {reflection.target}")
-        visit_text(code, interpreting([launch]))
+    def _execute(self, job: Job, outputs: Sequence[Output]) -> Results:
+        launch, output = _launch(job, Leeway(), self._most_trips), outputs[0]
+        if output.reflection.target != "ir" or not isinstance(output.code, str):
+            raise ShaderError(f"the interpreter runs IR, not {output.reflection.target}")
+        visit_text(output.code, interpreting([launch]))
         self.warnings = list(map(str, launch.warnings.values()))
         return _results(job, launch)
 

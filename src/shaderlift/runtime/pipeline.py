@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import shaderlift
 from shaderlift import Output, Shader, Varying
@@ -17,11 +17,6 @@ if TYPE_CHECKING:
     from shaderlift.cache import Cache
 
 
-class Compiled(NamedTuple):
-    code: bytes | str
-    reflection: Reflection
-
-
 def compile_pipeline(
     job: Job,
     target: Target = "spirv",
@@ -29,7 +24,7 @@ def compile_pipeline(
     *,
     cache: Cache | None = None,
     **options: Any,
-) -> list[Compiled]:
+) -> list[Output]:
     """One output for each shader. No two share a binding, and each knows what the one before writes.
 
     If a shader needs a generated geometry stage, that has its place among them; see `with_generated_stage`.
@@ -38,14 +33,14 @@ def compile_pipeline(
     compile = partial(
         cache.compile if cache else shaderlift.compile, target=target, profile=profile, **options
     )
-    outputs = _compile_stages(job, target, compile, ())
+    outputs = _compile_stages(job, compile, ())
     last = outputs[-1].reflection
     if last.stage == "fragment" and last.needs_geometry:
-        return _compile_stages(job, target, compile, last.inputs)
+        return _compile_stages(job, compile, last.inputs)
     return outputs
 
 
-def with_generated_stage(job: Job, outputs: Sequence[Compiled]) -> Job:
+def with_generated_stage(job: Job, outputs: Sequence[Output]) -> Job:
     """The job with a shader for each output."""
     for at, (shader, output) in enumerate(zip(job.shaders, outputs, strict=False), 1):
         if output.reflection.needs_geometry and len(outputs) > len(job.shaders):
@@ -66,10 +61,10 @@ def _generated_after(shader: Shader) -> Shader:
 
 
 def _compile_stages(
-    job: Job, target: Target, compile: Callable[..., Output], fragment_inputs: tuple[Varying, ...]
-) -> list[Compiled]:
+    job: Job, compile: Callable[..., Output], fragment_inputs: tuple[Varying, ...]
+) -> list[Output]:
     bindings = Bindings()
-    outputs: list[Compiled] = []
+    outputs: list[Output] = []
     pending = list(job.shaders)
     while pending:
         shader = pending.pop(0)
@@ -81,9 +76,6 @@ def _compile_stages(
             runtime = replace(
                 runtime, previous_outputs=previous.outputs, previous_clip_distances=previous.clip_distances
             )
-        if target == "glasm":
-            # Each stage has parameter buffers of its own.
-            bindings.uniform_buffer = 0
         before = replace(bindings)
         output = compile(shader, runtime=runtime, bindings=bindings)
         if output.reflection.needs_geometry and shader.stage != "fragment":
@@ -92,7 +84,7 @@ def _compile_stages(
             # The guest falls back on its default size, but a host wants the shader to write one.
             runtime, bindings = replace(runtime, point_size=1.0), before
             output = compile(shader, runtime=runtime, bindings=bindings)
-        outputs.append(Compiled(output.code, output.reflection))
+        outputs.append(output)
     return outputs
 
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from shaderlift.containers.job import Dispatch, Job
+from shaderlift.containers.job import FORMATS, Dispatch, Job
 from shaderlift.model import ConstantBuffer, Image, Reflection, ShaderError, StorageBuffer, Texture
 from shaderlift.model.gcn_descriptors import POINTER_MASK, buffer_descriptor
 from shaderlift.model.limits import MAX_BYTES
@@ -17,6 +17,13 @@ from shaderlift.runtime.memory import ROW, GuestMemory, Region, round_up
 from shaderlift.runtime.parameters import Placement, parameter_block
 from shaderlift.runtime.sources import GuestState, unmapped
 from shaderlift.runtime.views import View, find_views
+
+DEFAULT_ATTRIBUTES = {
+    "float": (FORMATS["rgba32f"], struct.pack("<4f", 0, 0, 0, 1)),
+    "uint": (FORMATS["rgba32u"], struct.pack("<4I", 0, 0, 0, 1)),
+    "sint": (FORMATS["rgba32i"], struct.pack("<4i", 0, 0, 0, 1)),
+}
+"""The format and data of a vertex attribute that the job lacks."""
 
 
 class Uniforms(NamedTuple):
@@ -94,6 +101,12 @@ def resolve(job: Job, reflections: Sequence[Reflection]) -> Resources:
         if reflection.address_table_binding is not None:
             resources.address_tables.append((stage, reflection.address_table_binding))
     return resources
+
+
+def initial_results(job: Job) -> dict[str, bytes]:
+    """Its buffers and storage textures, as they stay if no shader reaches them."""
+    storage = {name: texture.data for name, texture in job.textures.items() if texture.storage}
+    return {name: buffer.data for name, buffer in job.buffers.items()} | storage
 
 
 def address_table(device_addresses: Mapping[int, int]) -> bytes:

@@ -77,9 +77,9 @@ def _read_profile(value: Any) -> Profile | None:
     changes = read_fields(_PROFILE, [], value)
     try:
         preset = Profile.preset(changes.pop("preset", "desktop"))
+        return replace(preset, **changes) if changes else preset
     except ShaderError as error:
         raise Misfit(error.message) from None
-    return replace(preset, **changes) if changes else preset
 
 
 def _parameters(function: Callable[..., object], **own: Reader | None) -> dict[str, Reader]:

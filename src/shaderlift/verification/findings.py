@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
+from shaderlift import Output
 from shaderlift.containers.job import Job
 from shaderlift.model import Profile, ShaderError
 from shaderlift.runtime import Device, compile_pipeline
-from shaderlift.runtime.pipeline import Compiled
 from shaderlift.stepping import Passes
 
 Results = Mapping[str, bytes]
@@ -23,7 +23,7 @@ class Host(NamedTuple):
         target = self.device.target
         return f"glsl-{self.device.dialect}" if target == "glsl" else target
 
-    def compile(self, job: Job, passes: Passes) -> list[Compiled]:
+    def compile(self, job: Job, passes: Passes) -> list[Output]:
         device = self.device
         return compile_pipeline(job, device.target, self.profile, dialect=device.dialect, passes=passes)
 

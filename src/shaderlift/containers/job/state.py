@@ -48,7 +48,9 @@ class TextureData(NamedTuple):
 
     @property
     def info(self) -> TextureInfo:
-        return TextureInfo(self.type, self.format.number_type, self.format.name, self.samples > 1)
+        return TextureInfo(
+            self.type, self.format.number_type, format=self.format.name, multisample=self.samples > 1
+        )
 
     def level_size(self, level: int) -> Triple:
         width, height, depth = (max(extent >> level, 1) for extent in self.size)

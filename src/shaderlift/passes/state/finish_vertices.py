@@ -51,10 +51,6 @@ def _place_captures(program: Program, written: vec[i64]) -> None:
     captures = program.runtime.captures
     if not program.profile.transform_feedback:
         raise ShaderError("the host has no transform feedback")
-    for capture in captures:
-        exists = capture.location == "position" or capture.location in range(v.LOCATIONS)
-        if not exists or capture.component not in range(4):
-            raise ShaderError(f"there is no component {capture.component} of {capture.location!r} to capture")
     free = [variable for variable in range(v.GENERIC, v.PATCH) if not written[variable]]
     places = _runs(captures) if program.target == "glasm" else list(range(len(captures)))
     if max(places) >= 4 * len(free):

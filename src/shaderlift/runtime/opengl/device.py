@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
+from shaderlift import Output
 from shaderlift.containers.job import Dispatch, Job
 from shaderlift.model import ShaderError
 from shaderlift.model.names import Target
@@ -22,8 +23,7 @@ from shaderlift.runtime.opengl.objects import Objects
 from shaderlift.runtime.opengl.programs import Programs
 from shaderlift.runtime.opengl.textures import Textures
 from shaderlift.runtime.opengl.timing import time_dispatch
-from shaderlift.runtime.pipeline import Compiled
-from shaderlift.runtime.resources import address_table, resolve
+from shaderlift.runtime.resources import address_table, initial_results, resolve
 
 
 class OpenGLDevice(Device):
@@ -47,7 +47,7 @@ class OpenGLDevice(Device):
     def has(self, feature: str) -> bool:
         return self._features.has_pointers() if feature == "storage_pointers" else super().has(feature)
 
-    def load(self, outputs: Sequence[Compiled]) -> None:
+    def load(self, outputs: Sequence[Output]) -> None:
         """Has the driver load a pipeline's code, and runs nothing."""
         with self._working(), Objects() as objects:
             self._programs(objects, outputs)
@@ -85,9 +85,10 @@ class OpenGLDevice(Device):
         if self._validate and (messages := context.take_messages()):
             raise ShaderError(messages)
 
-    def _programs(self, objects: Objects, outputs: Sequence[Compiled]) -> Programs:
+    def _programs(self, objects: Objects, outputs: Sequence[Output]) -> Programs:
         sources = {}
-        for code, reflection in outputs:
+        for output in outputs:
+            code, reflection = output.code, output.reflection
             if reflection.target != self.target or not isinstance(code, str):
                 raise ShaderError(f"the device was opened for {self.target}, not {reflection.target}")
             sources[reflection.stage] = code
@@ -95,10 +96,10 @@ class OpenGLDevice(Device):
             return GlasmPrograms(objects, sources, [output.reflection for output in outputs])
         return GlslPrograms(objects, sources)
 
-    def _execute(self, job: Job, outputs: Sequence[Compiled]) -> dict[str, bytes]:
+    def _execute(self, job: Job, outputs: Sequence[Output]) -> dict[str, bytes]:
         return self.time(job, outputs, 0).results
 
-    def time(self, job: Job, outputs: Sequence[Compiled], repeats: int) -> Timed:
+    def time(self, job: Job, outputs: Sequence[Output], repeats: int) -> Timed:
         with self._working(), Objects() as objects:
             timed = self._run(objects, job, outputs, repeats)
             lost = gl.glGetGraphicsResetStatus() != gl.GL_NO_ERROR
@@ -107,7 +108,7 @@ class OpenGLDevice(Device):
             raise ShaderError(f"{self.name} was reset while it ran the job")
         return timed
 
-    def _run(self, objects: Objects, job: Job, outputs: Sequence[Compiled], repeats: int) -> Timed:
+    def _run(self, objects: Objects, job: Job, outputs: Sequence[Output], repeats: int) -> Timed:
         reflections = [output.reflection for output in outputs]
         resources = resolve(job, reflections)
         memory = GuestBuffers(objects, resources)
@@ -132,7 +133,6 @@ class OpenGLDevice(Device):
         # The driver does not know which buffers were written through pointers, so it would not wait for them.
         gl.glFinish()
 
-        storage = {name: texture.data for name, texture in job.textures.items() if texture.storage}
-        before = {name: buffer.data for name, buffer in job.buffers.items()} | storage
+        storage = [name for name, texture in job.textures.items() if texture.storage]
         drawn = {name: image.download() for name, image in targets.items()}
-        return Timed(before | memory.results() | textures.results(list(storage)) | drawn, seconds)
+        return Timed(initial_results(job) | memory.results() | textures.results(storage) | drawn, seconds)

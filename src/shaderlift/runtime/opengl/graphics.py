@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import struct
 from collections.abc import Sequence
 
-from shaderlift.containers.job import FORMATS, Draw
+from shaderlift.containers.job import Draw
 from shaderlift.model import Reflection, RuntimeInfo, ShaderError, Varying
 from shaderlift.runtime.opengl.api import constant, format_of, gl
 from shaderlift.runtime.opengl.buffers import GuestBuffers, upload
@@ -13,13 +12,9 @@ from shaderlift.runtime.opengl.framebuffer import bind_framebuffer
 from shaderlift.runtime.opengl.images import Image
 from shaderlift.runtime.opengl.objects import Objects
 from shaderlift.runtime.opengl.programs import Programs
+from shaderlift.runtime.resources import DEFAULT_ATTRIBUTES
 
 _CLIP_DISTANCES = 8
-_DEFAULT_ATTRIBUTES = {
-    "float": (FORMATS["rgba32f"], struct.pack("<4f", 0, 0, 0, 1)),
-    "uint": (FORMATS["rgba32u"], struct.pack("<4I", 0, 0, 0, 1)),
-    "sint": (FORMATS["rgba32i"], struct.pack("<4i", 0, 0, 0, 1)),
-}
 
 
 def set_conventions(compatibility: bool) -> None:
@@ -84,7 +79,7 @@ def _bind_attributes(objects: Objects, draw: Draw, inputs: Sequence[Varying], me
             _, name, offset, stride, format, per_instance = given[location]
             span = memory.named(name)
         else:
-            format, data = _DEFAULT_ATTRIBUTES[number_type]
+            format, data = DEFAULT_ATTRIBUTES[number_type]
             span, offset, stride, per_instance = upload(objects, data), 0, 0, False
         size, type = len(format.channels), format_of(format).type
         gl.glEnableVertexAttribArray(location)

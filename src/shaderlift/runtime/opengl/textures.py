@@ -22,8 +22,6 @@ _WRAPS = {
     "border": "clamp_to_border",
 }
 _BORDERS = {"transparent_black": (0, 0, 0, 0), "opaque_black": (0, 0, 0, 1), "opaque_white": (1, 1, 1, 1)}
-_BASE_LEVEL_ONLY = 0.25
-"""A level clamp that rounds to level 0, and still tells minifying from magnifying."""
 _SWIZZLES = {"0": "zero", "1": "one", "r": "red", "g": "green", "b": "blue", "a": "alpha"}
 
 
@@ -90,9 +88,7 @@ def _set_sampling(name: int, view: View, shadow: bool) -> None:
     if "mirror_border" in sampler.wrap:
         raise model.ShaderError("OpenGL cannot mirror a texture once into a border")
     # Without mipmaps in the filter, OpenGL could not fetch from the other levels either.
-    mip, most = sampler.mip, sampler.max_lod
-    if mip == "none":
-        mip, most = "nearest", min(most, _BASE_LEVEL_ONLY)
+    mip, most = "nearest" if sampler.mip == "none" else sampler.mip, sampler.highest_level()
     choices = {
         "mag_filter": sampler.magnify,
         "min_filter": f"{sampler.minify}_mipmap_{mip}",

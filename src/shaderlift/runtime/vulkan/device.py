@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 
+from shaderlift import Output
 from shaderlift.containers.job import Dispatch, Job
 from shaderlift.model import ShaderError
 from shaderlift.model.names import Target
 from shaderlift.runtime.device import Device, Timed
-from shaderlift.runtime.pipeline import Compiled
-from shaderlift.runtime.resources import resolve
+from shaderlift.runtime.resources import initial_results, resolve
 from shaderlift.runtime.vulkan.api import STAGES, Struct, vk
 from shaderlift.runtime.vulkan.bindings import bindings_of
 from shaderlift.runtime.vulkan.buffers import Buffer, GuestBuffers
@@ -64,16 +64,16 @@ class VulkanDevice(Device):
             self._context.close()
             self._context = None
 
-    def _as_spirv(self, output: Compiled) -> Compiled:
-        code, reflection = output
+    def _as_spirv(self, output: Output) -> Output:
+        code, reflection = output.code, output.reflection
         if self._glslang and reflection.target == "glsl" and isinstance(code, str):
-            return Compiled(self._glslang.compile(code, reflection.stage), reflection)
+            return Output(self._glslang.compile(code, reflection.stage), reflection)
         return output
 
-    def _execute(self, job: Job, outputs: Sequence[Compiled]) -> dict[str, bytes]:
+    def _execute(self, job: Job, outputs: Sequence[Output]) -> dict[str, bytes]:
         return self.time(job, outputs, 0).results
 
-    def time(self, job: Job, outputs: Sequence[Compiled], repeats: int) -> Timed:
+    def time(self, job: Job, outputs: Sequence[Output], repeats: int) -> Timed:
         if not self._open:
             raise ShaderError("the device has been closed")
         outputs = list(map(self._as_spirv, outputs))
@@ -89,7 +89,7 @@ class VulkanDevice(Device):
             self._instance.check()
 
 
-def _run(work: Submission, job: Job, outputs: Sequence[Compiled], repeats: int) -> Timed:
+def _run(work: Submission, job: Job, outputs: Sequence[Output], repeats: int) -> Timed:
     reflections = [output.reflection for output in outputs]
     resources = resolve(job, reflections)
     memory, textures = GuestBuffers(work, resources, staged=repeats > 0), Textures(work)
@@ -108,17 +108,17 @@ def _run(work: Submission, job: Job, outputs: Sequence[Compiled], repeats: int) 
     else:
         layout = bind(work, vk.VK_PIPELINE_BIND_POINT_GRAPHICS, bindings)
         downloads = record_draw(work, job.launch, stages, reflections, layout, memory)
-    storage = {name: texture.data for name, texture in job.textures.items() if texture.storage}
+    storage = [name for name, texture in job.textures.items() if texture.storage]
     downloads |= {name: buffer for name in storage if (buffer := textures.download(name))}
     memory.download()
     work.submit()
 
-    before = {name: buffer.data for name, buffer in job.buffers.items()} | storage
-    results = before | memory.results() | {name: buffer.read() for name, buffer in downloads.items()}
+    results = initial_results(job) | memory.results()
+    results |= {name: buffer.read() for name, buffer in downloads.items()}
     return Timed(results, stopwatch.seconds() if stopwatch else [])
 
 
-def _stage(work: Submission, output: Compiled) -> Struct:
+def _stage(work: Submission, output: Output) -> Struct:
     if not isinstance(output.code, bytes):
         raise ShaderError(f"Vulkan runs SPIR-V, not {output.reflection.target}")
     module = work.create("ShaderModule", codeSize=len(output.code), pCode=output.code)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import struct
 from collections.abc import Sequence
 
-from shaderlift.containers.job import FORMATS, Draw, Topology
+from shaderlift.containers.job import Draw, Topology
 from shaderlift.model import Reflection, Varying
+from shaderlift.runtime.resources import DEFAULT_ATTRIBUTES
 from shaderlift.runtime.vulkan.api import COMPARISONS, Handle, Struct, format_of, vk
 from shaderlift.runtime.vulkan.buffers import Buffer, GuestBuffers
 from shaderlift.runtime.vulkan.context import Submission
@@ -23,11 +23,6 @@ _TOPOLOGIES: dict[Topology, int] = {
     "patches": vk.VK_PRIMITIVE_TOPOLOGY_PATCH_LIST,
 }
 _STAGE_FEATURES = {"tess_eval": "tessellationShader", "geometry": "geometryShader"}
-_DEFAULT_ATTRIBUTES = {
-    "float": (FORMATS["rgba32f"], struct.pack("<4f", 0, 0, 0, 1)),
-    "uint": (FORMATS["rgba32u"], struct.pack("<4I", 0, 0, 0, 1)),
-    "sint": (FORMATS["rgba32i"], struct.pack("<4i", 0, 0, 0, 1)),
-}
 
 
 def record_draw(
@@ -91,7 +86,7 @@ def _bind_attributes(work: Submission, draw: Draw, inputs: Sequence[Varying], me
             if per_instance:
                 rate = vk.VK_VERTEX_INPUT_RATE_INSTANCE
         else:
-            format, data = _DEFAULT_ATTRIBUTES[number_type]
+            format, data = DEFAULT_ATTRIBUTES[number_type]
             handle, offset, stride = Buffer(work, data, vk.VK_BUFFER_USAGE_VERTEX_BUFFER_BIT).handle, 0, 0
         abilities = vk.vkGetPhysicalDeviceFormatProperties(work.context.physical, format_of(format))
         work.require(

@@ -18,8 +18,6 @@ _WRAPS = {
     "mirror_clamp": "MIRROR_CLAMP_TO_EDGE",
     "border": "CLAMP_TO_BORDER",
 }
-_BASE_LEVEL_ONLY = 0.25
-"""A level clamp that rounds to level 0: Vulkan's way to switch mipmaps off."""
 
 
 class Textures:
@@ -74,7 +72,7 @@ class Textures:
             self._work.require("anisotropic filtering", features.has("samplerAnisotropy"))
         u, v, w = (getattr(vk, f"VK_SAMPLER_ADDRESS_MODE_{_WRAPS[wrap]}") for wrap in sampler.wrap)
         texels = "FLOAT" if view.format.number_type == "float" else "INT"
-        most = min(sampler.max_lod, _BASE_LEVEL_ONLY) if sampler.mip == "none" else sampler.max_lod
+        most = sampler.highest_level()
         bias_limit = features.limits.maxSamplerLodBias
         return self._work.create(
             "Sampler",

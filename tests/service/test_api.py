@@ -1,5 +1,6 @@
 """The public API, as an emulator uses it."""
 
+import inspect
 import json
 import re
 from dataclasses import fields, replace
@@ -9,9 +10,11 @@ import pytest
 from containers.files import cubin
 from graphics.draws import fragment, vertex
 from guest import words
+from service.shaders import mixture
 
 import shaderlift
 from shaderlift import (
+    Abi,
     Bindings,
     Profile,
     Read,
@@ -65,8 +68,10 @@ def test_the_manuals_example_runs():
 
 
 def test_the_manual_names_every_field():
-    named = {field.name for model in (RuntimeInfo, Bindings, Reflection) for field in fields(model)}
-    assert {name for name in named if f"`{name}`" not in MANUAL} == {"arch", "stage", "target"}
+    models = (Shader, Abi, TextureInfo, RuntimeInfo, Profile, Bindings, Reflection)
+    named = {field.name for model in models for field in fields(model)}
+    named |= set(inspect.signature(shaderlift.compile).parameters) - {"shader", "profile"}
+    assert {name for name in named if f"`{name}`" not in MANUAL} == set()
 
 
 def test_live_code_compiles_as_a_copy_does():
@@ -155,6 +160,27 @@ def test_the_stored_reflection():
         "answer": TEXTURED[:80].hex(),
     }
     assert stored["reads"][-1]["answer"]["format"] == "rgba8"
+
+
+def test_a_stored_reflection_is_read_back():
+    shaders = [live(), replace(live(), constants={3: words(1, 2)}), *mixture()]
+    for shader in shaders:
+        reflection = shaderlift.compile(shader, approximate=True).reflection
+        assert Reflection.from_json(reflection.to_json()) == reflection
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{"version": 2}', "version 2 of a reflection"),
+        ('{"version": 1}', "the key 'arch' is missing"),
+        ("[1]", "not a stored reflection"),
+        ("{", "not a stored reflection"),
+    ],
+)
+def test_what_is_no_stored_reflection_is_refused(text, cause):
+    with pytest.raises(ShaderError, match=cause):
+        Reflection.from_json(text)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,65 @@
+"""What an emulator gets wrong is named, and never translated as something else."""
+
+from dataclasses import replace
+from functools import partial
+
+import pytest
+from service.shaders import numbered
+
+import shaderlift
+from shaderlift import (
+    Abi,
+    AlphaTest,
+    Bindings,
+    Capture,
+    Profile,
+    RuntimeInfo,
+    Shader,
+    ShaderError,
+    Tessellation,
+    TextureInfo,
+    Varying,
+)
+
+kernel = partial(Shader, arch="maxwell", stage="compute")
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda: kernel(arch="kepler"), "arch is one of maxwell, gcn, not 'kepler'"),
+        (lambda: kernel(stage="pixel"), "stage is one of"),
+        (lambda: kernel(group_size=(0, 1, 1)), "0 x 1 x 1 is not 1 to 1024 threads"),
+        (lambda: kernel(group_size=(64, 32, 1)), "not 1 to 1024 threads"),
+        (lambda: kernel(shared_bytes=-4), "negative"),
+        (lambda: Abi(storage_alignment=0), "power of two, not 0"),
+        (lambda: TextureInfo("2D"), "type is one of"),
+        (lambda: TextureInfo("2d", "int"), "number_type is one of float, uint, sint"),
+        (lambda: Profile(float_mode="Exact"), "float_mode is one of exact, fast"),
+        (lambda: Profile(spirv_version=(1, 0)), r"from \(1, 3\) to \(1, 6\)"),
+        (lambda: Profile(storage_alignment=48), "power of two"),
+        (lambda: Profile(subgroup_stages=frozenset(["pixel"])), "subgroup_stages"),
+        (lambda: Bindings(descriptor=-1), "descriptor is from 0"),
+        (lambda: AlphaTest("less_equal", 0.5), "comparison is one of"),
+        (lambda: Tessellation("quad"), "domain is one of"),
+        (lambda: Tessellation("quads", "odd"), "spacing is one of"),
+        (lambda: Capture(0, 0, 4, 0, 4), "buffer is from 0 to 3"),
+        (lambda: Capture(0, 0, 0, 2, 8), "offset is a multiple of 4 from 0 to 4, not 2"),
+        (lambda: Capture(0, 0, 0, 0, 0), "stride"),
+        (lambda: Capture(0, 0, 0, 0, 4, stream=4), "stream"),
+        (lambda: RuntimeInfo(primitive_list="quad"), "primitive_list is one of"),
+        (lambda: RuntimeInfo(input_primitive="triangle_strip"), "input_primitive is one of"),
+        (lambda: RuntimeInfo(target_types={0: "int"}), "type is one of"),
+        (lambda: RuntimeInfo(clip_planes=0x100), "clip_planes is from 0 to 255"),
+        (lambda: RuntimeInfo(previous_outputs=(Varying(location=40, components=1),)), "location"),
+    ],
+)
+def test_a_wrong_value_is_named(make, cause):
+    with pytest.raises(ShaderError, match=cause):
+        make()
+
+
+@pytest.mark.parametrize("kind", [bytearray, memoryview])
+def test_code_may_be_a_slice_of_memory(kind):
+    shader = numbered(1)
+    assert shaderlift.compile(replace(shader, code=kind(shader.code))).code == shaderlift.compile(shader).code
