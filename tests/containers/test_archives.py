@@ -43,7 +43,7 @@ def test_a_name_alone_does_not_make_a_file_a_control_section(tmp_path):
 
 def test_dksh_in_two_files_with_a_short_control_section(tmp_path):
     whole = dksh(("fragment", TABLE, []))
-    (tmp_path / "sky_control.bin").write_bytes(whole[:88])
+    (tmp_path / "sky_control.bin").write_bytes(whole[:84])
     (tmp_path / "sky_code.bin").write_bytes(whole[0x200:])
     (expected,) = load(whole)
     for path in tmp_path.iterdir():

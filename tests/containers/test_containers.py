@@ -86,6 +86,8 @@ def test_raw_code_tells_its_stage(stage, tmp_path):
         (bytes(256), "not a known kind"),
         (random.Random(0).randbytes(4096), "not a known kind"),
         (bytes.fromhex("8002007e8002007e8002007e"), "assume arch=maxwell or arch=gcn"),
+        (b"\x03\x02\x23\x07" + bytes(16), "SPIR-V"),
+        (b"Yaz0" + bytes(12) + CODE, "unpack it first"),
         (CODE[:-3], "truncated"),
         (module()[:10], "the ELF header ends"),
         (module()[:5] + b"\2" + module()[6:], "not little-endian"),

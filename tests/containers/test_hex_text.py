@@ -1,4 +1,5 @@
 import struct
+import textwrap
 
 import pytest
 from containers.files import CODE, dksh, program
@@ -27,6 +28,30 @@ TEXTS = {
     "commas": DATA.hex(","),
     "xxd": "\n".join(f"{at:08x}: {row.hex(' ', 2)}  ..ab #{{/*" for at, row in ROWS),
     "hexdump": squeezed(),
+    "prompt": "$ xxd -c64 fs\n" + "\n".join(f"{at:08x}: {DATA[at : at + 64].hex(' ')}" for at in (0, 64)),
+    "HxD": "Offset(h) 00 01 02\n\n" + "\n".join(f"{at:08X}  {row.hex(' ')}  ab.." for at, row in ROWS),
+    "010 Editor": "\n".join(f"{at:04X}h: {row.hex(' ')}  ab.." for at, row in ROWS),
+    "gdb": "\n".join(
+        f"{at + 0x7100:#x} <fs+{at}>:\t{numbers(row, 'I', '{:#010x}').replace(', ', chr(9))}"
+        for at, row in ROWS
+    ),
+    "dashes": DATA.hex("-"),
+    "quoted": f'"{DATA.hex()}"',
+    "wrapped": "\n".join(textwrap.wrap(DATA.hex(), 75)),
+    "decimal": " ".join(map(str, DATA)),
+    "Rust": f"const FS: [u32; 28] = [{numbers(DATA, 'I', '0x{:09_x}')}];",
+    "Python": f"fs = bytes([{numbers(DATA, 'B', '{}')}])",
+    "Java": f"byte[] fs = {{{numbers(DATA, 'B', '(byte) {:#x}')}}};",
+    "long": f"unsigned long fs[] = {{{numbers(DATA, 'Q', '{:#x}')}}};",
+    "macro": f"#define FS {{ \\\n{numbers(DATA)} \\\n}}",
+    "program": f"""
+        struct Device {{ char name[8]; }} device = {{0}};
+        void draw(char* text) {{
+            static const u32 fs[] = {{{numbers(DATA, "I")}}};
+            int order[3] = {{0, 1, LAST}};
+            float weights[] = {{{numbers(DATA, "B", "{}")}}};
+            if (text[0]) {{ puts("/* {{"); }}
+        }}""",
     "xxd -i": f"unsigned char fs[] = {{\n{numbers(DATA)}\n}};\nunsigned int fs_len = {len(DATA)};",
     "words": f"#pragma once\n/* {{1}} é */ uint32_t fs[28] = {{{numbers(DATA, 'I', '{:#x}u')},}}; // end",
     "std::array": f"std::array<u64, 14> fs{{{{{numbers(DATA, 'Q', '0X{:X}ULL')}}}}};",
@@ -58,6 +83,16 @@ def test_each_array_is_a_file_and_halves_find_each_other():
     assert (sky.name, sky.constants, sky.assumptions) == ("sky_code", {1: b"constant"}, ())
 
 
+def test_arrays_are_named_and_a_short_program_is_no_table():
+    escapes = "".join(f"\\x{byte:02x}" for byte in DATA)
+    source = f"""
+        char sky[] __attribute__((aligned(256))) = "{escapes[:40]}" "{escapes[40:]}";
+        char sea[] = "{escapes}";
+        static EMPTY: &[u32] = &[0xbf800000, 0xbf810000];"""
+    shaders = load(source.encode())
+    assert [(each.name, len(each.code)) for each in shaders] == [("sky", 112), ("sea", 112), ("EMPTY", 8)]
+
+
 @pytest.mark.parametrize(
     ("text", "complaint"),
     [
@@ -70,6 +105,9 @@ def test_each_array_is_a_file_and_halves_find_each_other():
         (CODE.hex().encode().hex(), "not a known kind"),
         ('// mine\n{"version": 1}', "a comment or a code fence"),
         ("00000000: 001 2", "line 1"),
+        (" ".join(f"{byte:x}" for byte in DATA), "not whole bytes"),
+        pytest.param("{0}" * 30_000, "past the limit", id="many arrays"),
+        ("// shaderlift-asm 1 gcn\ns_endpgm", "`shaderlift asm`"),
         ("Dear reader,", "not a known kind"),
     ],
 )

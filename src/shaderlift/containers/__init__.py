@@ -46,7 +46,7 @@ def _module_for(data: bytes) -> str:
             return module
     format = format_of(data)
     if format in ("raw", "orbis") and _is_text(data[:4096]):
-        return "ir_text" if b"shaderlift-ir " in data[:4096].replace(b"\0", b"") else "hex_text"
+        return "ir_text" if b"shaderlift-ir " in data[:4096].replace(b"\0", b"") else "pasted"
     return _MODULES[format]
 
 

@@ -16,7 +16,8 @@ from shaderlift.model.limits import MAX_UNPACKED_BYTES, check_limit
 from shaderlift.model.names import Stage
 
 _HEADER = struct.Struct("<4x5I")
-_PROGRAM = struct.Struct("<2I4x2I4x40s")
+_PROGRAM = struct.Struct("<2I4x2I4x20s20x")
+_UNREAD_BYTES = 20  # at the end of a program's entry
 _MAX_PROGRAMS = 4096
 _CONSTANT_BANK = 1
 
@@ -43,7 +44,7 @@ def unpack(data: bytes, origin: Origin) -> list[Shader]:
 def read_dksh(data: bytes, apart: bytes | None = None) -> list[Shader]:
     """One program is named "main"; several are "program0" and so on.
 
-    Where the code section is stored `apart`, the control section may lack its padding.
+    Where the code section is stored `apart`, the control section may lack its padding and a few bytes more.
     """
     _, control_size, code_size, table_offset, count = _HEADER.unpack(
         part(data, 0, _HEADER.size, "the DKSH header")
@@ -54,7 +55,7 @@ def read_dksh(data: bytes, apart: bytes | None = None) -> list[Shader]:
         control = part(data, 0, control_size, "the control section")
         section = part(data, control_size, code_size, "the code section")
     else:
-        control, section = data, part(apart, 0, code_size, "the code section")
+        control, section = data + bytes(_UNREAD_BYTES), part(apart, 0, code_size, "the code section")
     table = part(control, table_offset, count * _PROGRAM.size, "the program table")
     programs = list(_PROGRAM.iter_unpack(table))
 

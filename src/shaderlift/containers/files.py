@@ -48,6 +48,13 @@ def read_file(path: str) -> bytes:
         raise ShaderError("cannot read the file: no file can have that name") from None
 
 
+def text_of(data: bytes) -> str:
+    """From UTF-8, UTF-16 or UTF-32."""
+    from json import detect_encoding
+
+    return data.decode(detect_encoding(data), errors="replace")
+
+
 def format_of(data: bytes) -> Literal["cubin", "dksh", "elf", "job", "orbis", "raw"]:
     if data.startswith(b"\x7fELF"):
         return "elf" if data[18:20] == _EM_AMDGPU else "cubin"

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import json
-
+from shaderlift.containers.files import text_of
 from shaderlift.containers.origin import Origin
 from shaderlift.model import Shader
 from shaderlift.model.ir_preamble import read_preamble
@@ -12,4 +11,4 @@ from shaderlift.model.limits import MAX_TEXT_BYTES, check_limit
 
 def unpack(data: bytes, origin: Origin) -> list[Shader]:
     check_limit(len(data), MAX_TEXT_BYTES, "the text has {} bytes")
-    return [read_preamble(data.decode(json.detect_encoding(data), errors="replace"))]
+    return [read_preamble(text_of(data))]

@@ -13,6 +13,8 @@ from shaderlift.model.names import Stage
 HEADER_BYTES = 0x50
 GCN_CODE_ADDRESS = 0x7FE0_0000_0000
 """Where a driver might load it. GCN code finds its own constants through the program counter."""
+GCN_END = bytes.fromhex("000081bf")
+"""`s_endpgm`."""
 
 _HEADER_VERSION = 3
 # By the header's layout and shader type. Type 0 is the optional first vertex program.

@@ -6,12 +6,22 @@ from dataclasses import replace
 
 from shaderlift.containers.bare import Bare
 from shaderlift.containers.files import UNKNOWN_FORMAT
-from shaderlift.containers.raw import check_size, header_stage, is_code
+from shaderlift.containers.raw import GCN_END, check_size, header_stage, is_code
 from shaderlift.loading.overrides import Guesses, Overrides
 from shaderlift.model import Shader, ShaderError
 from shaderlift.model.names import Arch
 
-_GCN_END = bytes.fromhex("000081bf")
+# Files that people try, by how they start.
+_OTHER_FILES = {
+    b"\x03\x02\x23\x07": "SPIR-V, not a guest's machine code",
+    b"PK\x03\x04": "a ZIP archive: unpack it first",
+    b"7z\xbc\xaf": "a 7z archive: unpack it first",
+    b"Rar!": "a RAR archive: unpack it first",
+    b"SARC": "a SARC archive: unpack it first",
+    b"\x1f\x8b\x08": "compressed with gzip: unpack it first",
+    b"\x28\xb5\x2f\xfd": "compressed with Zstandard: unpack it first",
+    b"Yaz0": "compressed with Yaz0: unpack it first",
+}
 
 
 def infer(bare: Bare, overrides: Overrides | None) -> Shader:
@@ -26,9 +36,12 @@ def infer(bare: Bare, overrides: Overrides | None) -> Shader:
 
 
 def _arch_of(code: bytes) -> Arch:
+    for signature, kind in _OTHER_FILES.items():
+        if code.startswith(signature):
+            raise ShaderError(f"this is {kind}")
     if header_stage(code):
         return "maxwell"
-    if _GCN_END in code:
+    if GCN_END in code:
         from shaderlift.gcn.survey import Survey
 
         if Survey(code).ends:

@@ -68,6 +68,10 @@ def decode(data: bytes) -> object:
     try:
         return json.loads(data, object_pairs_hook=_without_repeats)
     except ValueError as error:
+        if isinstance(error, UnicodeError) and format_of(data) != "job":
+            raise ShaderError(
+                "this is not a job: that is JSON, which gives shaders their launch and data"
+            ) from None
         raise ShaderError(f"the job is not valid JSON: {error}") from None
     except RecursionError:
         raise ShaderError("the job's JSON is nested too deeply") from None
