@@ -39,7 +39,7 @@ def assemble(text: str, arch: Arch | None = None) -> bytes:
     if others:
         line = len(others[0]) - len(others[0].lstrip("\n")) + 1
         raise ShaderError(f"line {line}: a second program starts here")
-    if _arch_of(first, arch) == "maxwell":
+    if arch_of(first, arch) == "maxwell":
         from shaderlift.maxwell.isa.assembler import assemble
     else:
         from shaderlift.gcn.isa.assembler import assemble
@@ -62,7 +62,8 @@ def programs_of(shader: Shader) -> Iterator[Shader]:
     return filter(None, (shader.vertex_a, shader, shader.copy_shader))
 
 
-def _arch_of(text: str, given: Arch | None) -> Arch:
+def arch_of(text: str, given: Arch | None) -> Arch:
+    """Of one listing."""
     arch: str | None = given
     for number, line in enumerate(text.splitlines(), 1):
         if opening := _OPENING.fullmatch(line):
@@ -85,6 +86,5 @@ def _maxwell_listing(shader: Shader, bare: bool) -> str:
         raise ShaderError(f"the program header is cut short: {len(shader.code)} of {start} bytes")
     if bare:
         return disassembler.disassemble(shader.code[start:])
-    return (header_syntax.write_header(shader.code[:start]) if start else "") + listing.listing(
-        shader.code[start:]
-    )
+    settings = header_syntax.write_header(shader.code[:start]) if start else ""
+    return settings + listing.listing(shader.code[start:])

@@ -114,6 +114,15 @@ def test_code_grows_only_into_its_padding():
     assert not Path("b.dksh").exists()
 
 
+def test_a_listing_goes_only_into_its_own_kind_of_program():
+    Path("a.s").write_text(run("disasm", SCENE.with_name("ray_marching.vert.dksh")).stdout)
+    Path("b.s").write_text("// shaderlift-asm 1 gcn\ns_endpgm")
+    kernel = SCENE.with_name("control_flow.cubin")
+    for listing, original in (("a.s", SCENE), ("a.s", kernel), ("b.s", kernel)):
+        assert "another kind of program" in run("asm", listing, "--into", original, "-o", "new").stderr
+    assert not Path("new").exists()
+
+
 def test_each_program_of_a_job_gets_a_file():
     job = SCENE.with_name("ray_marching.json")
     listing = run("disasm", job).stdout

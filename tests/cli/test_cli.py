@@ -1,4 +1,5 @@
 import json
+import os
 import struct
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from typer.testing import CliRunner
 
 from shaderlift.cli import app
 from shaderlift.maxwell.isa.assembler import assemble
+from shaderlift.model.release import RELEASE
 
 SPIRV_MAGIC = struct.pack("<I", 0x07230203)
 UNKNOWN_INSTRUCTION = struct.pack("<4Q", SCHEDULE, *[0xFFFF_FFFF_FFF7_FFFF] * 3) + CODE
@@ -78,6 +80,70 @@ def test_compile_overwrites_no_input_and_no_other_output():
     assert shaderlift("compile", *inputs, "-t", "ir", "-o", ".").exit_code == 0
     assert Path("k.main.comp.json").read_bytes() == CODE
     assert len({path.name.lower() for path in Path().glob("*.ir")}) == 3
+
+
+def test_earlier_results_in_a_folder_are_no_inputs():
+    save("k.bin", CODE)
+    save("scene.a.frag.json", draw_job())
+    for target in ("glsl", "spirv", "glasm", "spirv"):
+        done = shaderlift("compile", ".", "-t", target, "-o", ".")
+        assert (done.exit_code, len(done.stdout.splitlines())) == (0, 3)
+    assert shaderlift("compile", "k.bin", "-t", "ir", "-o", "ir").exit_code == 0
+    assert shaderlift("compile", "ir", "-o", "again").exit_code == 0
+
+
+@pytest.mark.parametrize("name", ["a\nb", "\udce9"])
+def test_a_name_stays_on_its_line_and_in_sight(name):
+    save(f"in/{name}.bin", CODE)
+    save(f"in/{name}.txt", b"?")
+    done = shaderlift("compile", "in", "-o", "out")
+    assert done.stdout == f"out/{'a_b' if 'a' in name else '_'}.main.comp.spv\n"
+    assert done.stderr.startswith(f"error: in/{ascii(name)[1:-1]}.txt: ")
+
+
+@pytest.mark.parametrize(
+    ("command", "out", "complaint"),
+    [
+        ("compile", "file", "file: this is not a folder"),
+        ("run", "file/below", "file: this is not a folder"),
+        ("explore", "file/page.html", "file: this is not a folder"),
+        ("explore", ".", ".: this is a folder or a device"),
+        ("asm", "pipe", "pipe: this is a folder or a device"),
+    ],
+)
+def test_a_bad_place_for_the_output_is_said_once(command, out, complaint):
+    save("file", CODE)
+    os.mkfifo("pipe")
+    done = shaderlift(command, "file", "-o", out)
+    assert done.exit_code == 1 and done.stderr.startswith(f"error: {complaint}")
+    assert done.stderr.count("\n") == 1 and Path("pipe").is_fifo()
+
+
+def test_a_page_is_written_through_a_link():
+    save("k.bin", CODE)
+    Path("link").symlink_to("page.html")
+    assert shaderlift("explore", "k.bin", "-o", "link").exit_code == 0
+    assert Path("link").is_symlink() and "<html" in Path("page.html").read_text()
+
+
+@pytest.mark.parametrize(
+    "command", ["compile -o out", "run -o out", "explore -o page", "info", "disasm", "verify -t interp"]
+)
+def test_each_command_has_the_flag_that_its_error_names(command):
+    save("k.bin", CODE)
+    save("jobs/job.json", compute_job(shaders=[{"code": {"file": "../k.bin"}}]))
+    assert "--outside-files allows" in shaderlift(*command.split(), "jobs/job.json").stderr
+    done = shaderlift(*command.split(), "jobs/job.json", "--outside-files")
+    assert done.exit_code == 0 and done.stdout
+
+
+def test_run_tells_a_shader_from_a_job():
+    save("k.bin", UNKNOWN_INSTRUCTION)
+    assert "this is not a job" in shaderlift("run", "k.bin", "-o", "out").stderr
+
+
+def test_version():
+    assert shaderlift("--version").stdout == f"shaderlift {RELEASE}\n"
 
 
 def test_disasm_and_info_keep_text_as_text():

@@ -69,7 +69,7 @@ def test_verify_names_a_wrong_pass(monkeypatch):
 
 def test_verify_pictures_a_difference(monkeypatch):
     monkeypatch.setattr(order, "PASSES", planted("fold_perspective"))
-    monkeypatch.setattr("shaderlift.cli.verify.load_job", lambda path: BRIGHTER)
+    monkeypatch.setattr("shaderlift.cli.verify.load_job", lambda path, **_: BRIGHTER)
     for _ in range(2):
         result = shaderlift("verify", "-t", "spirv", save("job"))
         picture = "differences/test/colour.spirv-against-unoptimised.png"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import sys
+from typing import Annotated
 
 import typer
 
@@ -14,10 +15,10 @@ from shaderlift.cli.inspect import disasm_command, info_command
 from shaderlift.cli.run import run_command
 from shaderlift.cli.serve import serve_command
 from shaderlift.cli.verify import verify_command
+from shaderlift.model.release import RELEASE
 
 app = typer.Typer(
     name="shaderlift",
-    help="Recompiles console GPU machine code.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -32,6 +33,21 @@ app.command("explore")(explore_command)
 app.command("run")(run_command)
 app.command("verify")(verify_command)
 app.command("serve")(serve_command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"shaderlift {RELEASE}")
+        raise typer.Exit
+
+
+@app.callback()
+def _common_options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Recompiles the machine code of console GPUs (Maxwell and GCN) to SPIR-V, GLSL and GLASM."""
 
 
 def main() -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
@@ -10,20 +9,22 @@ from typing import Annotated
 import typer
 
 import shaderlift
-from shaderlift.assembly import programs_of, split_programs
-from shaderlift.cli.options import AssumeOption, StageOption, assumed
+from shaderlift.assembly import arch_of, programs_of, split_programs
+from shaderlift.cli.options import AssumeOption, StageOption, assumed, out_file
 from shaderlift.cli.output_folder import write_together
-from shaderlift.cli.report import Report, plain
-from shaderlift.containers.files import reading
-from shaderlift.containers.raw import HEADER_BYTES
+from shaderlift.cli.report import Report, one_line
+from shaderlift.containers.files import reading, text_of
+from shaderlift.containers.raw import HEADER_BYTES, header_stage
 from shaderlift.model import ShaderError
 from shaderlift.model.names import Arch
 
 
 def asm_command(
     listing: Annotated[Path, typer.Argument(metavar="LISTING", readable=False, help="As `disasm` prints.")],
-    out: Annotated[Path, typer.Option("--out", "-o", metavar="FILE", help="Where the code goes.")],
-    arch: Annotated[Arch | None, typer.Option("--arch", help="For text that does not say.")] = None,
+    out: Annotated[Path, out_file("Where the code goes.")],
+    arch: Annotated[
+        Arch | None, typer.Option("--arch", help="The instruction set, if the text does not say.")
+    ] = None,
     into: Annotated[
         Path | None,
         typer.Option(
@@ -33,14 +34,14 @@ def asm_command(
     stage: StageOption = None,
     assume: AssumeOption = None,
 ) -> None:
-    """Assemble a listing."""
+    """Turn a listing back into machine code."""
     report, given = Report(), assumed(assume, stage)
     with report.attempt(listing):
         with reading(listing) as (data, _):
-            text = data.decode(json.detect_encoding(data), errors="replace")
-            programs = [shaderlift.assemble(each, arch) for each in split_programs(text)]
+            texts = split_programs(text_of(data))
+            programs = [shaderlift.assemble(each, arch) for each in texts]
         if into is not None:
-            outputs = {out: _patched(into, given, programs)}
+            outputs = {out: _patched(into, given, programs, [arch_of(each, arch) for each in texts])}
         elif len(programs) == 1:
             outputs = {out: programs[0]}
         else:
@@ -49,11 +50,13 @@ def asm_command(
             raise ShaderError("the code would replace its own listing")
         write_together(list(outputs), list(outputs.values()))
         for path in outputs:
-            print(plain(str(path)))
+            print(one_line(path))
     report.finish()
 
 
-def _patched(original: Path, given: Mapping[str, str] | None, programs: list[bytes]) -> bytes:
+def _patched(
+    original: Path, given: Mapping[str, str] | None, programs: list[bytes], arches: list[Arch]
+) -> bytes:
     """Each program takes the place of the one that `disasm` lists in its position. Nothing else moves."""
     shaders = [
         program for shader in shaderlift.load(original, assume=given) for program in programs_of(shader)
@@ -62,8 +65,10 @@ def _patched(original: Path, given: Mapping[str, str] | None, programs: list[byt
         if len(shaders) != len(programs):
             raise ShaderError(f"this file has {len(shaders)} programs, and the listing {len(programs)}")
         changes: dict[bytes, bytes] = {}  # the kernels of an AMDGPU file all have the same code
-        for shader, code in zip(shaders, programs, strict=True):
+        for shader, code, arch in zip(shaders, programs, arches, strict=True):
             old, name = shader.code, f"{shader.name} ({shader.stage})"
+            if arch != shader.arch or (arch == "maxwell" and header_stage(code) != header_stage(old)):
+                raise ShaderError(f"{name} is another kind of program than the listing has in its place")
             if len(code.rstrip(b"\0")) > len(old):
                 raise ShaderError(f"{name} has room for {len(old)} bytes, and the new code has {len(code)}")
             new = code[: len(old)].ljust(len(old), b"\0")

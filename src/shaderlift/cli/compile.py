@@ -26,10 +26,11 @@ from shaderlift.cli.options import (
     StoragePointersOption,
     assumed,
     open_cache,
+    out_folder,
 )
 from shaderlift.cli.output_folder import Names, write_together
 from shaderlift.cli.progress import progress_bar
-from shaderlift.cli.report import plain, warn_of_stand_ins
+from shaderlift.cli.report import one_line, warn_of_stand_ins
 from shaderlift.cli.summary import Failure, Success, Summary
 from shaderlift.cli.translator import Translator
 from shaderlift.model import Profile
@@ -38,7 +39,7 @@ from shaderlift.model.names import Api, Target
 
 def compile_command(
     inputs: Inputs,
-    out: Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="Where the results go.")],
+    out: Annotated[Path, out_folder("Where the results go.")],
     target: Annotated[Target, typer.Option("--target", "-t", help="What to write.")] = "spirv",
     dialect: DialectOption = "vulkan",
     loop_limit: LoopLimitOption = None,
@@ -77,8 +78,6 @@ def compile_command(
     given = assumed(assume, stage) | ({"driver": abi} if abi else {})
     summary = Summary()
     found = find_inputs(inputs, summary, out=out)
-    if cache:
-        found = [source for source in found if not source.path.match("shaderlift-*.sqlite*")]
     names = Names(out, target, found)
     with ExitStack() as stack:
         corpus = Corpus(
@@ -108,7 +107,6 @@ def _write(step: Step, names: Names, summary: Summary, lists_paths: bool) -> Non
         try:
             write_together(paths, (result.code, result.reflection))
         except OSError as error:
-            error.filename = str(paths[0])
             summary.add(Failure.of(error, step.source.path)._replace(entry=result.entry, stage=result.stage))
             continue
         source, stand_ins = step.source.path, result.approximations
@@ -116,4 +114,4 @@ def _write(step: Step, names: Names, summary: Summary, lists_paths: bool) -> Non
         summary.succeed(Success(str(source), result.entry, result.stage, code, reflection, len(stand_ins)))
         warn_of_stand_ins(source, stand_ins)
         if lists_paths:
-            print(plain(code))
+            print(one_line(code))

@@ -3,12 +3,19 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from shaderlift.cli.report import Report, describe, plain
+from shaderlift.cli.report import Report, describe, one_line
 from shaderlift.containers.companions import is_companion
+from shaderlift.model.names import STAGE_SUFFIXES
+
+OUTPUT_SUFFIXES = {"spirv": ".spv", "glsl": ".glsl", "glasm": ".glasm", "ir": ".ir"}
+_OUTPUT_NAME = re.compile(rf".*\.[\w-]*\.(?:{'|'.join(STAGE_SUFFIXES.values())})\.(spv|glsl|glasm|json)")
+_CACHE_NAME = re.compile(r"shaderlift-\d+\.sqlite(?:-wal|-shm)?")
 
 
 class Input(NamedTuple):
@@ -22,7 +29,7 @@ def find_inputs(
 ) -> list[Input]:
     """Each file once, but none that is read with another.
 
-    Within folders, that also leaves out hidden files, `out`, and other suffixes.
+    Within folders, that also leaves out hidden files, `out`, what `compile` wrote, and other suffixes.
     """
     found: dict[str, Input] = {}
     for path in paths:
@@ -31,7 +38,7 @@ def find_inputs(
             continue
         files = [file for file in _walk(path, out, report) if file.name.lower().endswith(suffix)]
         if not files:
-            report.fail(plain(f"{path}: the folder has no {suffix or 'input'} files"))
+            report.fail(f"{one_line(path)}: the folder has no {suffix or 'input'} files")
         for file in files:
             found.setdefault(os.path.realpath(file), Input(file, file.relative_to(path)))
     every = {source.path for source in found.values()}
@@ -45,4 +52,14 @@ def _walk(top: Path, out: Path | None, report: Report) -> Iterator[Path]:
         visible = (name for name in sorted(folders) if not name.startswith("."))
         folders[:] = [name for name in visible if os.path.realpath(os.path.join(folder, name)) != excluded]
         files = (Path(folder, name) for name in sorted(names) if not name.startswith("."))
-        yield from filter(os.path.isfile, files)
+        yield from (file for file in files if os.path.isfile(file) and not _is_ours(file))
+
+
+def _is_ours(file: Path) -> bool:
+    """IR text is not counted, because it is also an input. A job may be named as a reflection is."""
+    match = _OUTPUT_NAME.fullmatch(file.name)
+    if match and match[1] == "json":
+        with suppress(OSError), file.open("rb") as stream:
+            return b'"target":' in stream.read(128)
+        return False
+    return bool(match or _CACHE_NAME.fullmatch(file.name))

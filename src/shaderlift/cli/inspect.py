@@ -10,8 +10,15 @@ import typer
 import shaderlift
 from shaderlift.assembly import programs_of
 from shaderlift.cli.inputs import find_inputs
-from shaderlift.cli.options import AssumeOption, Inputs, ProfileOption, StageOption, assumed
-from shaderlift.cli.report import Report, describe, plain
+from shaderlift.cli.options import (
+    AssumeOption,
+    Inputs,
+    OutsideFilesOption,
+    ProfileOption,
+    StageOption,
+    assumed,
+)
+from shaderlift.cli.report import Report, describe, one_line
 from shaderlift.cli.translator import Translator
 from shaderlift.model import Profile, Shader
 from shaderlift.model.summary import reflection_rows, shader_rows
@@ -22,12 +29,14 @@ def disasm_command(
     bare: Annotated[bool, typer.Option("--bare", help="No header or scheduling, as nvdisasm.")] = False,
     stage: StageOption = None,
     assume: AssumeOption = None,
+    outside_files: OutsideFilesOption = False,
 ) -> None:
     """Print each shader as a listing that `asm` reads back."""
-    report, given = Report(), assumed(assume, stage)
+    report = Report()
+    translator = Translator({}, assume=assumed(assume, stage), outside_files=outside_files)
     for path, _ in find_inputs(inputs, report):
         with report.attempt(path):
-            for shader in shaderlift.load(path, assume=given, on_error=report.damaged):
+            for shader in translator.load(path, report.damaged):
                 for program in programs_of(shader):
                     with report.attempt(path):
                         print(f"// {_title(path, program)}\n{shaderlift.disassemble(program, bare=bare)}")
@@ -35,11 +44,15 @@ def disasm_command(
 
 
 def info_command(
-    inputs: Inputs, profile: ProfileOption = "desktop", stage: StageOption = None, assume: AssumeOption = None
+    inputs: Inputs,
+    profile: ProfileOption = "desktop",
+    stage: StageOption = None,
+    assume: AssumeOption = None,
+    outside_files: OutsideFilesOption = False,
 ) -> None:
     """Print what each shader binds, reads, writes, needs and assumes."""
-    report = Report()
-    translator = Translator({"profile": Profile.preset(profile)}, assume=assumed(assume, stage))
+    report, options = Report(), {"profile": Profile.preset(profile)}
+    translator = Translator(options, assume=assumed(assume, stage), outside_files=outside_files)
     for path, _ in find_inputs(inputs, report):
         with report.attempt(path):
             for shader, output in translator.file(path, report.damaged):
@@ -51,10 +64,10 @@ def info_command(
                 else:
                     rows += reflection_rows(output.reflection)
                 for label, text in rows:
-                    print(plain(f"  {label:<16}{text}"))
+                    print(one_line(f"  {label:<16}{text}"))
                 print()
     report.finish()
 
 
 def _title(path: Path, shader: Shader) -> str:
-    return plain(f"{path}: {shader.name} ({shader.arch} {shader.stage})").replace("\n", "\\n")
+    return one_line(f"{path}: {shader.name} ({shader.arch} {shader.stage})")

@@ -7,13 +7,13 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from shaderlift.cli.inputs import Input
+from shaderlift.cli.inputs import OUTPUT_SUFFIXES, Input
 from shaderlift.model.names import STAGE_SUFFIXES, Stage, Target
 
-_SUFFIXES = {"spirv": ".spv", "glsl": ".glsl", "glasm": ".glasm", "ir": ".ir"}
 _LONGEST_PART = 100
 """In bytes, of an input's or an entry's name. Two of them fit in any file name."""
 
@@ -23,7 +23,7 @@ class Names:
 
     def __init__(self, out: Path, target: Target, inputs: Iterable[Input]) -> None:
         self._out = out
-        self._suffixes = (_SUFFIXES[target], ".json")
+        self._suffixes = (OUTPUT_SUFFIXES[target], ".json")
         self._real_folder = cache(os.path.realpath)
         self._attempts = Counter[str]()
         self._taken: set[str] = set()
@@ -32,7 +32,8 @@ class Names:
 
     def claim(self, source: Input, entry: str, stage: Stage) -> list[Path]:
         """For the code, and for the reflection."""
-        stem = os.fsencode(source.relative.stem)[:_LONGEST_PART].decode(errors="ignore")
+        printable = "".join(c if c.isprintable() else "_" for c in source.relative.stem)
+        stem = printable.encode()[:_LONGEST_PART].decode(errors="ignore")
         tail = f"{re.sub(r'[^A-Za-z0-9_-]', '_', entry)[:_LONGEST_PART]}.{STAGE_SUFFIXES[stage]}"
         folder = self._out / source.relative.parent
         wanted = f"{folder}/{stem}.{tail}"
@@ -58,16 +59,19 @@ def _folded(path: str) -> str:
 def write_together(paths: Sequence[Path], contents: Sequence[bytes]) -> None:
     """Within one folder. A reader sees each old file or its new one, and a full disk changes none."""
     folder = paths[0].parent
-    if not folder.is_dir():
-        folder.mkdir(parents=True, exist_ok=True)
     staged = [os.path.join(folder, f".{os.getpid()}-{number}.partial") for number in range(len(paths))]
     try:
+        if not folder.is_dir():
+            folder.mkdir(parents=True, exist_ok=True)
         for partial, content in zip(staged, contents, strict=True):
             with open(partial, "wb") as stream:
                 stream.write(content)
         for partial, path in zip(staged, paths, strict=True):
             os.replace(partial, path)
-    except BaseException:
+    except BaseException as error:
         for partial in staged:
-            Path(partial).unlink(missing_ok=True)
+            with suppress(OSError):
+                os.unlink(partial)
+        if isinstance(error, OSError) and error.filename in (None, *staged):
+            error.filename = error.filename2 or str(paths[0])
         raise

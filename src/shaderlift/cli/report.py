@@ -17,18 +17,23 @@ def plain(text: str) -> str:
     return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
 
 
+def one_line(name: object) -> str:
+    """A name from a file or a folder cannot pass for a line of its own."""
+    return plain(str(name)).replace("\n", "\\n")
+
+
 def describe(error: Exception, path: Path | None) -> str:
     if isinstance(error, ShaderError):
         text = str(error)
         if error.file:
-            return plain(text)
+            return one_line(error.file) + plain(text.removeprefix(error.file))
     elif isinstance(error, OSError):
-        text = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        text = f"{one_line(error.filename)}: {error.strerror}" if error.filename else str(error)
     elif isinstance(error, MemoryError):
         text = "there is not enough memory"
     else:
         text = f"internal error, please report it: {error!r}"
-    return plain(f"{path}: {text}" if path else text)
+    return plain(f"{one_line(path)}: {text}" if path else text)
 
 
 def warn(message: str) -> None:

@@ -21,8 +21,9 @@ from shaderlift.cli.options import (
     OutsideFilesOption,
     RestrictOption,
     StoragePointersOption,
+    out_folder,
 )
-from shaderlift.cli.report import Report, describe, plain, warn, warn_of_stand_ins
+from shaderlift.cli.report import Report, describe, one_line, warn, warn_of_stand_ins
 from shaderlift.cli.results import ERROR_FILE, Results
 from shaderlift.containers.job import Draw, outline_job
 from shaderlift.model import Profile, ShaderError
@@ -31,7 +32,7 @@ from shaderlift.runtime import Device, compile_pipeline, load_job, open_device
 
 def run_command(
     jobs: Jobs,
-    out: Annotated[Path, typer.Option("--out", "-o", metavar="DIR", help="Gets a folder for each job.")],
+    out: Annotated[Path, out_folder("Gets a folder for each job.")],
     target: Annotated[
         Literal["spirv", "glsl", "glasm", "interp"],
         typer.Option("--target", "-t", help="What to compile to."),
@@ -77,9 +78,9 @@ def run_command(
                 with report.attempt(path):
                     files = _run(path, opened, host, loop_limit, approximate, outside_files, report)
                     results.write(name, files)
-                    for file in files:
-                        if file.endswith(".png"):
-                            print(plain(str(out / name / file)))
+                    if ERROR_FILE not in files:
+                        pictures = [out / name / file for file in files if file.endswith(".png")]
+                        print(*map(one_line, pictures or [out / name]), sep="\n")
     report.finish()
 
 

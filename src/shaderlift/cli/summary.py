@@ -9,7 +9,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from shaderlift.cli.report import Report, describe, plain
+from shaderlift.cli.report import Report, describe, one_line, plain
 from shaderlift.model import Shader, ShaderError
 from shaderlift.model.names import Stage
 
@@ -46,7 +46,7 @@ class Failure(NamedTuple):
             failure = failure._replace(address=error.address, instruction=error.instruction)
         if shader is None:
             return failure
-        which = plain(shader.stage if shader.name == "main" else f"{shader.name}, {shader.stage}")
+        which = one_line(shader.stage if shader.name == "main" else f"{shader.name}, {shader.stage}")
         return failure._replace(text=f"{failure.text} ({which})", entry=shader.name, stage=shader.stage)
 
     @property

@@ -32,6 +32,8 @@ class Translator:
     outside_files: bool = False
 
     def load(self, path: Path, on_error: OnError) -> list[Shader]:
+        if self.outside_files and is_job(path):
+            return list(load_job(path, outside_files=True).shaders)
         return shaderlift.load(path, assume=self.assume, on_error=on_error)
 
     def file(self, path: Path, on_error: OnError) -> list[Outcome]:

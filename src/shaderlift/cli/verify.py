@@ -11,8 +11,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from shaderlift.cli.inputs import find_inputs
-from shaderlift.cli.options import DeviceOption, FloatModeOption, Jobs, Preset, RestrictOption
-from shaderlift.cli.report import Report, plain, warn
+from shaderlift.cli.options import (
+    DeviceOption,
+    FloatModeOption,
+    Jobs,
+    OutsideFilesOption,
+    Preset,
+    RestrictOption,
+)
+from shaderlift.cli.report import Report, one_line, plain, warn
 from shaderlift.cli.results import Results
 from shaderlift.cli.run import check_packages
 from shaderlift.containers.job import outline_job
@@ -52,8 +59,9 @@ def verify_command(
     float_mode: FloatModeOption = "exact",
     profile: RestrictOption = None,
     device: DeviceOption = None,
+    outside_files: OutsideFilesOption = False,
 ) -> None:
-    """Run jobs on the interpreter and on each back end, and name what changes a result."""
+    """Check each back end's results against the interpreter's."""
     report = Report()
     with report.attempt(), ExitStack() as stack:
         check_packages()
@@ -64,13 +72,13 @@ def verify_command(
         pictures = _Pictures(out, paths)
         for path in paths:
             with report.attempt(path):
-                job, findings = load_job(path), []
+                job, findings = load_job(path, outside_files=outside_files), []
                 for finding in verify(job, hosts):
                     findings.append(finding)
                     if finding.verdict in ("differs", "fails"):
-                        report.fail(plain(f"{path}: {finding}"))
+                        report.fail(plain(f"{one_line(path)}: {finding}"))
                     else:
-                        print(plain(f"{path}: {finding}"), flush=True)
+                        print(plain(f"{one_line(path)}: {finding}"), flush=True)
                 pictures.write(job.name, findings)
     report.finish()
 
@@ -125,4 +133,4 @@ class _Pictures:
         self._results.claim(job)
         self._results.write(job, files)
         for file in files:
-            print(plain(str(self._out / job / file)))
+            print(one_line(self._out / job / file))
