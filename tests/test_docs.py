@@ -49,7 +49,8 @@ def test_python(checkout, example):
 @pytest.mark.parametrize("example", examples("sh"))
 def test_shell(checkout, example):
     """But for the commands that install the project, which is how these tests come to run."""
-    script = 'shaderlift() { "$PYTHON" -m shaderlift "$@"; }\n' + re.sub(r"(?m)^(make|pip|python3 -m venv) .*", "", example)
+    commands = re.sub(r"(?m)^(make|pip|python3 -m venv) .*", "", example)
+    script = 'shaderlift() { "$PYTHON" -m shaderlift "$@"; }\n' + commands
     environment = os.environ | {"PYTHON": sys.executable}
     done = subprocess.run(["sh", "-ec", script], env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

@@ -66,7 +66,7 @@ def test_text_gives_the_bytes(style):
     fenced = f"```c\n{TEXTS[style]}\n```\n"
     for text, newline, encoding in (
         (TEXTS[style], "\r", "utf-8"),
-        (fenced, "\n", "utf-8-sig"),
+        (fenced.replace(" ", "\N{NO-BREAK SPACE}"), "\n", "utf-8-sig"),
         (fenced, "\r\n", "utf-16"),
     ):
         (shader,) = load(text.replace("\n", newline).encode(encoding))

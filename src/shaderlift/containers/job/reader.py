@@ -141,7 +141,7 @@ def read_job(document: object, file: str | None, outside_files: bool = False) ->
 def _read_name(root: Node) -> str:
     name = root.get("name")
     if not _NAME.fullmatch(name.text()):
-        name.fail("a job's name is a folder's: up to 200 letters, digits, '_', '-' and '.', not only dots")
+        name.fail("a job's name is a folder's: up to 200 of A-Z, a-z, 0-9, '_', '-' and '.', not only dots")
     return name.text()
 
 

@@ -21,7 +21,7 @@ def unpack(data: bytes, origin: Origin) -> Iterator[Found]:
     check_limit(len(data), MAX_TEXT_BYTES, "the text has {} bytes")
     if origin.arrays is not None:
         raise ShaderError(UNKNOWN_FORMAT)
-    origin.arrays = arrays = _contents(text_of(data))
+    origin.arrays = arrays = _contents(text_of(data).replace("\N{NO-BREAK SPACE}", " "))
     for name, content in arrays.items():
         is_control = content.startswith((NVN_CONTROL, b"DKSH"))
         if not (is_control and any(other in arrays for other in code_names(name))):

@@ -28,17 +28,18 @@ def read_numbers(text: str, size: int | None) -> bytes:
     tokens = text.replace(",", " ").split()
     if not tokens or not (_NUMBER.fullmatch(tokens[0]) or _HEX.fullmatch(tokens[0])):
         raise ShaderError(UNKNOWN_FORMAT)
-    numbers, longest = [], 2
-    for token in tokens:
+    numbers, longest = {}, 2
+    for token in dict.fromkeys(tokens):
         if not (match := _NUMBER.fullmatch(token)):
             raise ShaderError(_complaint(tokens, token, may_be_digits))
-        numbers.append(int(match[1], 16) if match[1] else int(match[2]))
-        longest = max(longest, len(match[1] or f"{numbers[-1]:x}"))
+        numbers[token] = int(match[1], 16) if match[1] else int(match[2])
+        longest = max(longest, len(match[1] or f"{numbers[token]:x}"))
     size = size or (1 if longest <= 2 else 2 if longest <= 4 else 4 if longest <= 8 else 8)
     try:
-        return b"".join(number.to_bytes(size, "little", signed=number < 0) for number in numbers)
+        packed = {token: each.to_bytes(size, "little", signed=each < 0) for token, each in numbers.items()}
     except OverflowError:
         raise ShaderError(f"the text has a number that does not fit its elements of {size} bytes") from None
+    return b"".join(map(packed.__getitem__, tokens))
 
 
 def _bare_digits(text: str) -> str | None:
