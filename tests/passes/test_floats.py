@@ -102,6 +102,17 @@ def test_everything_else_on_floats(device, type, int64):
     check_floats(device, type, cases + to_integers(), int64=int64)
 
 
+@pytest.mark.parametrize("float_mode", ["exact", "fast"])
+def test_doubles_are_rounded_by_way_of_the_floor(drawing, float_mode):
+    ties = [
+        sign * (whole + 0.5) for sign in (1, -1) for whole in (0, 1, 2, 3, 2**24, 2**31 + 1, 2**52 - 1, 2**51)
+    ]
+    rows = [[floats.from_python(tie, 64) + step] for tie in ties for step in (-1, 0, 1, 2)]
+    rows += [row[:1] for row in float_rows(64)[: ROWS - len(rows)]]
+    profile = replace(drawing.profile, float_mode=float_mode, double_rounding_fails=True)
+    check(drawing, profile, [F64], rows, [Case(op.FROUND, F64, mode) for mode in (NEAREST, ZERO)])
+
+
 def test_conversions_to_integers_for_glsl(opengl):
     check_floats(opengl, F32, to_integers(), float_mode="fast")
 

@@ -26,6 +26,7 @@ from shaderlift import (
     TextureInfo,
 )
 from shaderlift.maxwell.isa.assembler import assemble
+from shaderlift.model.profile import LAVAPIPE_BUGS
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "embedding.md").read_text(encoding="utf-8")
 TEXTURED = fragment("""
@@ -145,8 +146,7 @@ def test_presets(device):
     if "llvmpipe" in device.name:
         preset = Profile.preset("lavapipe")
         claimed = [field.name for field in fields(preset) if getattr(preset, field.name) is True]
-        bugs = {"fences_stall", "loop_results_decay"}
-        assert {name for name in claimed if not device.has(name)} <= bugs
+        assert {name for name in claimed if not device.has(name)} <= LAVAPIPE_BUGS.keys()
 
 
 def test_the_stored_reflection():

@@ -10,7 +10,9 @@ from shaderlift.model.checks import check_alignment, check_choice
 from shaderlift.model.errors import ShaderError
 from shaderlift.model.names import FloatMode, Stage
 
-LAVAPIPE_BUGS: dict[str, Any] = dict.fromkeys(("fences_stall", "loop_results_decay"), True)
+LAVAPIPE_BUGS: dict[str, Any] = dict.fromkeys(
+    ("fences_stall", "loop_results_decay", "double_rounding_fails"), True
+)
 NVIDIA_BUGS: dict[str, Any] = dict.fromkeys(
     (
         "output_reads_drift",
@@ -95,6 +97,9 @@ class Profile:
     loop_results_decay: bool = False
     """A bug of lavapipe and llvmpipe 22: lanes that have left a loop go on recomputing its results. Each
     loop that they may leave apart gets a second exit, never taken, so that results pass through phis."""
+    double_rounding_fails: bool = False
+    """A bug of lavapipe 22 on some CPUs, such as one with AVX2 and no AVX-512: rounding or truncating a
+    double goes wrong near ties, for large numbers and for -0. Both are built from the floor."""
     output_reads_drift: bool = False
     """A bug of NVIDIA's 580: it moves a plain read of a tessellation control output past a later write."""
     local_stores_vanish: bool = False
@@ -127,7 +132,7 @@ class Profile:
 
 @cache
 def _presets() -> dict[str, Profile]:
-    desktop = Profile()
+    no_bugs: dict[str, Any] = dict.fromkeys(LAVAPIPE_BUGS, False)
     lavapipe = Profile(
         fused_fma=False,
         subgroup_size=8,
@@ -142,7 +147,7 @@ def _presets() -> dict[str, Profile]:
         **LAVAPIPE_BUGS,
     )
     return {
-        "desktop": desktop,
+        "desktop": Profile(),
         "nvidia": Profile(
             subgroup_size=32,
             float_atomics=True,
@@ -173,7 +178,6 @@ def _presets() -> dict[str, Profile]:
             dual_source_blending=False,
             storage_alignment=256,
             shared_limit=16 * 1024,
-            fences_stall=False,
-            loop_results_decay=False,
+            **no_bugs,
         ),
     }

@@ -48,6 +48,7 @@ from shaderlift.passes.state.lower_interface import lower_interface
 from shaderlift.passes.state.settle_coverage import settle_coverage
 from shaderlift.passes.structure.structure import structure
 from shaderlift.passes.workarounds.conversions import separate_conversions
+from shaderlift.passes.workarounds.double_rounding import round_by_floor
 from shaderlift.passes.workarounds.output_reads import pin_output_reads
 from shaderlift.passes.workarounds.point_size import carry_point_size
 
@@ -101,6 +102,8 @@ PASSES: Final[tuple[Pass, ...]] = (
     soften_doubles,
     lower_floats,
     lower_int64,
+    # Drivers' bugs.
+    round_by_floor,
     separate_conversions,
     pin_output_reads,
     # Ready to emit.

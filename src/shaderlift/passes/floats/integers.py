@@ -52,7 +52,11 @@ def from_integer(ir: Builder, integer: Value, type: i64, signed: bool, mode: i64
 
 def round_keeping_sign(ir: Builder, double: Value, mode: i64) -> Value:
     """Mesa's OpenGL rounds a small negative double to +0."""
-    rounded = ir.build(op.FROUND, F64, mode, double)
+    return with_sign_of(ir, ir.build(op.FROUND, F64, mode, double), double)
+
+
+def with_sign_of(ir: Builder, rounded: Value, double: Value) -> Value:
+    """`rounded` is positive, or has that sign already."""
     return ir.pack(F64, ir.low(rounded), ir.or_(ir.high(rounded), SINGLE.sign(ir, ir.high(double))))
 
 
