@@ -4,6 +4,7 @@ The build stays pure Python when it is editable, when SHADERLIFT_PURE=1, or when
 """
 
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -71,6 +72,21 @@ TUNING = [
     "-flto=auto",
 ]
 
+# mypyc does not say that errors are rare, so a C compiler would lay out and inline for them too.
+ERRORS_ARE_RARE = """#ifdef __GNUC__
+struct _object;
+__attribute__((cold)) void CPy_AddTraceback(const char *, const char *, int, struct _object *);
+__attribute__((cold)) void PyErr_SetNone(struct _object *), PyErr_SetString(struct _object *, const char *);
+#endif
+"""
+RANGE_CHECK = re.compile(r"(?m)^( +(\w+) = \(uint64_t\)\w+ < \(uint64_t\)\w+;\n +if )\(\2\)")
+
+
+def add_hints(source: Path) -> None:
+    """They change the speed alone, so it does no harm if another mypyc writes its checks differently."""
+    code = RANGE_CHECK.sub(r"\1(likely(\2))", source.read_text("utf-8"))
+    source.write_text(ERRORS_ARE_RARE + code, "utf-8")
+
 
 def hot_modules() -> list[str]:
     def matches(path: Path, patterns: list[str]) -> bool:
@@ -111,6 +127,7 @@ def extensions() -> list[Extension]:
         group_name="shaderlift._native",
         target_dir=str(BUILD / "c"),
     )
+    add_hints(max(map(Path, library.sources), key=lambda source: source.stat().st_size))
     tuning = [flag for flag in TUNING if can_compile(flag)]
     # A newer compiler's warning about generated code must not stop an installation.
     library.extra_compile_args = [flag for flag in library.extra_compile_args if flag != "-Werror"] + tuning
