@@ -1,44 +1,55 @@
-"""Removes every instruction that no effect or branch depends on, dead cycles of phis included."""
+"""Removes every instruction that no effect or branch depends on, dead cycles of phis included.
 
-from librt.vecs import vec
-from mypy_extensions import i64, u8
+Walking backwards meets each use before its definition, but for the uses along a loop's back edge.
+"""
+
+from typing import Final
+
+from librt.vecs import append, pop, vec
+from mypy_extensions import u8
 
 from shaderlift.ir import opcodes as op
-from shaderlift.ir.handles import NONE, Value
+from shaderlift.ir.function import Function
+from shaderlift.ir.handles import Value
 from shaderlift.ir.program import Program
+
+_LIVE: Final = 1
+_PASSED: Final = 2  # the walk has found no use so far
 
 
 def remove_dead_code(program: Program) -> None:
     fn = program.fn
     if fn.all_live:
         return
-    instructions = fn.instructions()
-    live = vec[u8]([0] * fn.size)
-    pending = vec[Value]([NONE] * fn.size)
-    count: i64 = 0
-    for value in instructions:
-        if op.flags_of(fn.opcode(value)) & op.WRITES:
-            live[value] = 1
-            pending[count] = value
-            count += 1
+    states = vec[u8]([0] * fn.size)
+    unused, revived = vec[Value](), vec[Value]()
     for block in fn.order:
-        condition = fn.condition(block)
-        if not live[condition]:
-            live[condition] = 1
-            pending[count] = condition
-            count += 1
-
-    while count:
-        count -= 1
-        value = pending[count]
-        for index in range(fn.arg_count(value)):
-            arg = fn.arg(value, index)
-            if not live[arg]:
-                live[arg] = 1
-                pending[count] = arg
-                count += 1
-
-    for value in instructions:
-        if not live[value]:
+        states[fn.condition(block)] = _LIVE
+    instructions = fn.instructions()
+    for at in range(len(instructions) - 1, -1, -1):
+        value = instructions[at]
+        if states[value] or op.flags_of(fn.opcode(value)) & op.WRITES:
+            states[value] = _LIVE
+            for index in range(fn.arg_count(value)):
+                arg = fn.arg(value, index)
+                if states[arg] == _PASSED:
+                    revived = append(revived, arg)
+                states[arg] = _LIVE
+        else:
+            states[value] = _PASSED
+            unused = append(unused, value)
+    _revive(fn, revived, states)
+    for value in unused:
+        if states[value] == _PASSED:
             fn.remove(value)
     fn.all_live = True
+
+
+def _revive(fn: Function, pending: vec[Value], states: vec[u8]) -> None:
+    while len(pending):
+        pending, value = pop(pending)
+        for index in range(fn.arg_count(value)):
+            arg = fn.arg(value, index)
+            if states[arg] == _PASSED:
+                states[arg] = _LIVE
+                pending = append(pending, arg)
