@@ -210,7 +210,7 @@ def test_every_opcode_that_spirv_takes_is_taken():
     for opcode in range(op.PHI + 1, op.COUNT):
         if opcode not in taken and not TEMPLATES[opcode]:
             program = program_of("compute", "%r: u32 = iadd %u, %u")
-            program.fn._opcode[program.fn.last(program.fn.entry)] = opcode
+            program.fn._head[program.fn.last(program.fn.entry)] ^= op.IADD ^ opcode
             is_check = op.flags_of(opcode) & op.JUMPS  # not code, and gone before any back end
             for emit in (emit_glasm,) if is_check else (emit_spirv, emit_glasm):
                 with pytest.raises(ShaderError, match="no pass has lowered"):

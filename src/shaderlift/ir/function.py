@@ -1,6 +1,6 @@
 """The one class that owns a shader's instructions and blocks, as columns of integers."""
 
-from typing import final
+from typing import Final, final
 
 from librt.vecs import append, extend, vec
 from mypy_extensions import i64, mypyc_attr
@@ -11,6 +11,15 @@ from shaderlift.ir.handles import NO_BLOCK, NONE, Block, Value
 from shaderlift.ir.int_map import IntMap
 from shaderlift.ir.syntax import Syntax
 from shaderlift.ir.wrapping import WORD
+from shaderlift.model import ShaderError
+
+# A value's head is one word: its opcode, its type, and the count and the place of its operands.
+_OPCODE: Final = 0xFF
+_TYPE_SHIFT: Final = 8
+_COUNT_SHIFT: Final = 12
+_MAX_COUNT: Final = (1 << 23) - 1
+_ARGS_SHIFT: Final = 35
+_MAX_ARGS: Final = 1 << 28
 
 
 def zeros(count: i64) -> vec[i64]:
@@ -70,15 +79,12 @@ class Function:
 
     def __init__(self, capacity: i64 = 64) -> None:
         self.size: i64 = 1  # one more than the highest Value
-        self._opcode = zeros(capacity)
-        self._type = zeros(capacity)
+        self._head = zeros(capacity)
         self._imm = zeros(capacity)
         self._address = zeros(capacity)
         self._block = zeros(capacity)
         self._next = zeros(capacity)
         self._previous = zeros(capacity)
-        self._args_at = zeros(capacity)
-        self._arg_count = zeros(capacity)
         self._args = zeros(2 * capacity)
         self._args_size: i64 = 0
         self._constants = IntMap(min(capacity >> 3, 256))
@@ -93,6 +99,9 @@ class Function:
         self.types: i64 = 0  # a bit for every type that was ever used
         self.replacements: i64 = 0  # since the last `simplify`
         self.all_live = False  # nothing has been made, replaced or removed since dead code last went
+        # Passes in a row often look for the same instructions. 0 once any list has changed.
+        self._sought: i64 = 0
+        self._found = vec[Value]()
 
     def copy(self) -> "Function":
         """For `restore`, by a pass that learns only afterwards whether its changes were right."""
@@ -102,26 +111,24 @@ class Function:
 
     def restore(self, other: "Function") -> None:
         self.size, self._args_size = other.size, other._args_size
-        self._opcode, self._type, self._imm = other._opcode[:], other._type[:], other._imm[:]
+        self._head, self._imm, self._args = other._head[:], other._imm[:], other._args[:]
         self._address, self._block = other._address[:], other._block[:]
         self._next, self._previous = other._next[:], other._previous[:]
-        self._args_at, self._arg_count, self._args = other._args_at[:], other._arg_count[:], other._args[:]
         self._constants, self._long_constants = other._constants.copy(), dict(other._long_constants)
         self.blocks = [home.copy() for home in other.blocks]
         self.entry, self.order, self.syntax = other.entry, other.order[:], other.syntax
         self.families, self.types = other.families, other.types
         self.replacements, self.all_live = other.replacements, other.all_live
+        self._sought = 0
 
     def equals(self, other: "Function") -> bool:
         """True only if the two print alike, which takes far longer to see."""
         return (
             self.syntax is other.syntax
             and self.order == other.order
-            and self._opcode == other._opcode
-            and self._type == other._type
+            and self._head == other._head
             and self._imm == other._imm
             and self._next == other._next
-            and self._args_at == other._args_at
             and self._args == other._args
             and all(self.blocks[block].equals(other.blocks[block]) for block in self.order)
         )
@@ -129,10 +136,10 @@ class Function:
     # Values.
 
     def opcode(self, value: Value) -> i64:
-        return self._opcode[value]
+        return self._head[value] & _OPCODE
 
     def type(self, value: Value) -> i64:
-        return self._type[value]
+        return self._head[value] >> _TYPE_SHIFT & 15
 
     def imm(self, value: Value) -> i64:
         return self._imm[value]
@@ -145,7 +152,7 @@ class Function:
         return Block(self._block[value])
 
     def is_constant(self, value: Value) -> bool:
-        return self._opcode[value] == op.CONSTANT
+        return self.opcode(value) == op.CONSTANT
 
     def is_constant_vector(self, value: Value) -> bool:
         """Also true of a scalar constant."""
@@ -154,19 +161,19 @@ class Function:
         return all(self.is_constant(self.arg(value, i)) for i in range(types.length_of(self.type(value))))
 
     def arg_count(self, value: Value) -> i64:
-        return self._arg_count[value]
+        return self._head[value] >> _COUNT_SHIFT & _MAX_COUNT
 
     def arg(self, value: Value, index: i64) -> Value:
-        at = self._args_at[value] + index
+        at = (self._head[value] >> _ARGS_SHIFT) + index
         return self.resolve(Value(self._args[at]))
 
     def resolve(self, value: Value) -> Value:
         """What stands in a value's place now."""
-        return self._follow_aliases(value) if self._opcode[value] == op.ALIAS else value
+        return self._follow_aliases(value) if self.opcode(value) == op.ALIAS else value
 
     def _follow_aliases(self, alias: Value) -> Value:
         value = alias
-        while self._opcode[value] == op.ALIAS:
+        while self.opcode(value) == op.ALIAS:
             value = Value(self._imm[value])
         while alias != value:
             following = Value(self._imm[alias])
@@ -177,10 +184,10 @@ class Function:
     def refresh_args(self, value: Value) -> bool:
         """Drops the aliases among the operands, and tells whether there were any."""
         stale = False
-        start = self._args_at[value]
-        for at in range(start, start + self._arg_count[value]):
+        start = self._head[value] >> _ARGS_SHIFT
+        for at in range(start, start + self.arg_count(value)):
             arg = Value(self._args[at])
-            if self._opcode[arg] == op.ALIAS:
+            if self.opcode(arg) == op.ALIAS:
                 self._args[at] = self._follow_aliases(arg)
                 stale = True
         return stale
@@ -189,26 +196,25 @@ class Function:
         self._imm[value] = imm
 
     def set_arg(self, value: Value, index: i64, arg: Value) -> None:
-        at = self._args_at[value] + index
+        at = (self._head[value] >> _ARGS_SHIFT) + index
         self._args[at] = arg
 
     def set_args(self, value: Value, args: vec[Value]) -> None:
-        self._reserve_args(value, len(args))
+        self._head[value] = self._head[value] & (1 << _COUNT_SHIFT) - 1 | self._reserve_args(len(args))
         for index in range(len(args)):
             self.set_arg(value, index, args[index])
 
     def create(self, opcode: i64, type: i64, imm: i64, arg_count: i64, address: i64) -> Value:
         """A new value, in no block, whose operands are NONE."""
         value = Value(self.size)
-        if value == len(self._opcode):
+        if value == len(self._head):
             self._grow()
         self.size += 1
         self.all_live = False
-        self._opcode[value] = opcode
-        self._type[value] = type
+        head = opcode | type << _TYPE_SHIFT | self._reserve_args(arg_count)
+        self._head[value] = head
         self._imm[value] = imm
         self._address[value] = address
-        self._reserve_args(value, arg_count)
         self.families |= op.flags_of(opcode)
         self.types |= 1 << type
         return value
@@ -236,24 +242,27 @@ class Function:
             self._long_constants[key] = self.create(op.CONSTANT, type, bits, 0, -1)
         return self._long_constants[key]
 
-    def _reserve_args(self, value: Value, count: i64) -> None:
-        self._args_at[value] = self._args_size
-        self._arg_count[value] = count
-        self._args_size += count
-        if self._args_size > len(self._args):
-            self._args = extend(self._args, zeros(self._args_size))
+    def _reserve_args(self, count: i64) -> i64:
+        """Gives their part of a head."""
+        start = self._args_size
+        self._args_size = start + count
+        if start + count > len(self._args):
+            self._grow_args(count)
+        return count << _COUNT_SHIFT | start << _ARGS_SHIFT
+
+    def _grow_args(self, count: i64) -> None:
+        if count > _MAX_COUNT or 2 * self._args_size >= _MAX_ARGS:
+            raise ShaderError("the shader is too large to translate")
+        self._args = extend(self._args, zeros(self._args_size))
 
     def _grow(self) -> None:
         more = zeros(self.size)
-        self._opcode = extend(self._opcode, more)
-        self._type = extend(self._type, more)
+        self._head = extend(self._head, more)
         self._imm = extend(self._imm, more)
         self._address = extend(self._address, more)
         self._block = extend(self._block, more)
         self._next = extend(self._next, more)
         self._previous = extend(self._previous, more)
-        self._args_at = extend(self._args_at, more)
-        self._arg_count = extend(self._arg_count, more)
 
     # Instruction lists. A block has one of phis, and one of everything else.
 
@@ -279,6 +288,7 @@ class Function:
         self._block[value] = block
         self._previous[value] = after
         self._next[value] = before
+        self._sought = 0
         if after:
             self._next[after] = value
         else:
@@ -311,21 +321,22 @@ class Function:
         after, before = self.previous(value), self.next(value)
         if after:
             self._next[after] = before
-        elif self._opcode[value] == op.PHI:
+        elif self.opcode(value) == op.PHI:
             home.first_phi = before
         else:
             home.first = before
         if before:
             self._previous[before] = after
-        elif self._opcode[value] != op.PHI:
+        elif self.opcode(value) != op.PHI:
             home.last = after
         self._block[value] = NO_BLOCK
         self.all_live = False
+        self._sought = 0
 
     def replace(self, value: Value, replacement: Value) -> None:
         """Removes an instruction, and sends all its uses to another value."""
         self.remove(value)
-        self._opcode[value] = op.ALIAS
+        self._head[value] = self._head[value] & ~_OPCODE | op.ALIAS
         self._imm[value] = replacement
         self.replacements += 1
 
@@ -338,31 +349,38 @@ class Function:
 
     def find(self, families: i64) -> vec[Value]:
         """The instructions, in order, whose opcode has any of these flags."""
-        found = vec[Value]()
-        if self.families & families:
+        if not self.families & families:
+            return vec[Value]()
+        if families != self._sought:
+            found = vec[Value](capacity=16)
             for block in self.order:
                 value = self.first(block)
                 while value:
-                    if op.flags_of(self._opcode[value]) & families:
+                    if op.flags_of(self.opcode(value)) & families:
                         found = append(found, value)
                     value = self.next(value)
-        return found
+            self._sought, self._found = families, found
+        return self._found
 
     def instructions(self) -> vec[Value]:
         """All phis and instructions, in order."""
-        found = vec[Value](capacity=self.size)
+        found = vec[Value]([NONE] * self.size)
+        count: i64 = 0
         for block in self.order:
             value = self.first_phi(block)
             while value:
-                found = append(found, value)
-                value = self.next(value)
+                found[count] = value
+                count, value = count + 1, self.next(value)
             value = self.first(block)
             while value:
-                found = append(found, value)
-                value = self.next(value)
-        return found
+                found[count] = value
+                count, value = count + 1, self.next(value)
+        return found[:count]
 
     # Blocks.
+
+    def set_order(self, order: vec[Block]) -> None:
+        self.order, self._sought = order, 0
 
     def add_block(self) -> Block:
         self.blocks.append(BasicBlock())
