@@ -3,7 +3,7 @@
 from typing import Final, final
 
 from librt.vecs import vec
-from mypy_extensions import i64
+from mypy_extensions import i64, mypyc_attr
 
 from shaderlift.ir import floats, types, variables
 from shaderlift.ir import opcodes as op
@@ -20,6 +20,7 @@ _RULES: Final = RuleIndex(RULES)
 
 
 @final
+@mypyc_attr(acyclic=True, free_list_len=1)
 class Builder:
     """Inserts at one place at a time.
 
@@ -148,7 +149,7 @@ class Builder:
                 return fold(fn, semantics, type, imm, a, b, c, d)
         if opcode == op.EXTRACT and first == op.VECTOR:
             return fn.arg(a, imm)
-        if imm:
+        if imm or not _RULES.has_any(opcode):
             return NONE
         candidates = _RULES.candidates(opcode, kind_of(fn, a), kind_of(fn, b), a == b)
         while candidates:
@@ -260,7 +261,9 @@ class Builder:
         return self.build(op.EXTRACT, types.element_of(type), element, vector)
 
     def iadd(self, a: Value, b: Value) -> Value:
-        return self.build(op.IADD, self.fn.type(a), 0, a, b)
+        fn = self.fn
+        # Most addresses have an offset of 0, and the rules are slower to see that.
+        return a if fn.is_constant(b) and not fn.imm(b) else self.build(op.IADD, fn.type(a), 0, a, b)
 
     def isub(self, a: Value, b: Value) -> Value:
         return self.build(op.ISUB, self.fn.type(a), 0, a, b)

@@ -12,7 +12,7 @@ def normalise(fn: Function) -> None:
 
     Successors are the truth: an edge that only a predecessor list still names goes, with its phi operands.
     """
-    adopt_order(fn, _reverse_postorder(fn))
+    adopt_order(fn, _reverse_postorder(fn) if fn.taken(fn.entry) else vec[Block]([fn.entry]))
 
 
 def adopt_order(fn: Function, order: vec[Block]) -> None:
@@ -22,7 +22,7 @@ def adopt_order(fn: Function, order: vec[Block]) -> None:
     for position in range(len(order)):
         block = order[position]
         fn.blocks[block].position = position
-    fn.order = order
+    fn.set_order(order)
     _sort_predecessors(fn)
     for home in fn.blocks:
         home.dominator = NO_BLOCK
@@ -62,12 +62,12 @@ def _reverse_postorder(fn: Function) -> vec[Block]:
         # The side visited last comes first; for most guest branches that is the next address.
         successor = fn.not_taken(block) if seen[fn.taken(block)] else fn.taken(block)
         if seen[successor]:
-            stack, _ = pop(stack)
+            stack, block = pop(stack)
             postorder = append(postorder, block)
         else:
             seen[successor] = 1
             stack = append(stack, successor)
-    return postorder[::-1]
+    return vec[Block]([postorder[~index] for index in range(len(postorder))])
 
 
 def _sort_predecessors(fn: Function) -> None:

@@ -20,5 +20,5 @@ def fold(
 
 
 def _bits(fn: Function, value: Value) -> int:
-    bits = fn.imm(value)
+    bits = int(fn.imm(value))
     return bits if bits >= 0 else to_unsigned(bits, 64)

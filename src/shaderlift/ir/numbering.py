@@ -3,7 +3,7 @@
 from typing import Final, final
 
 from librt.vecs import vec
-from mypy_extensions import i64
+from mypy_extensions import i64, mypyc_attr
 
 from shaderlift.ir.function import Function, zeros
 from shaderlift.ir.handles import NONE, Block, Value
@@ -15,6 +15,7 @@ _MAX_SLOTS: Final = 1 << 16
 
 
 @final
+@mypyc_attr(acyclic=True, free_list_len=1)
 class Numbering:
     """An open hash table. An entry is a hash above a Value; the key is the instruction itself."""
 

@@ -45,7 +45,7 @@ RINGS: Final = 1 << 40
 
 
 @final
-@mypyc_attr(acyclic=True)
+@mypyc_attr(acyclic=True, free_list_len=1)
 class Constants:
     """The operands of an instruction that is being folded, as unsigned bit patterns."""
 

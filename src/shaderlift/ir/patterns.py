@@ -15,7 +15,7 @@ from mypy_extensions import i64
 from shaderlift.ir import floats, types
 from shaderlift.ir import opcodes as op
 from shaderlift.ir.function import Function, zeros
-from shaderlift.ir.handles import NONE, Value
+from shaderlift.ir.handles import Value
 from shaderlift.ir.wrapping import WORD, to_stored
 
 MAX_VARIABLES: Final = 8
@@ -35,17 +35,20 @@ class Variable(NamedTuple):
 class Pattern:
     """A node with no opcode is a variable or a literal."""
 
-    def __init__(self, source: object) -> None:
+    def __init__(self, source: object, known: set[int]) -> None:
+        """`known` collects the variables, from left to right."""
         self.opcode: i64 = ANY
         self.variable: i64 = -1
+        self.binds = False  # it is the variable's first mention
         self.operands: list[Pattern] = []
         self.literal = vec[i64]()  # its bits in each type
         if isinstance(source, Variable):
-            self.variable = source.number
+            self.variable, self.binds = source.number, source.number not in known
+            known.add(source.number)
             self.opcode = op.CONSTANT if source.constant else ANY
         elif isinstance(source, tuple):
             self.opcode = source[0]
-            self.operands = [Pattern(operand) for operand in source[1:]]
+            self.operands = [Pattern(operand, known) for operand in source[1:]]
         else:
             assert isinstance(source, int | float)
             self.opcode = op.CONSTANT
@@ -65,8 +68,10 @@ def kind_of(fn: Function, value: Value) -> i64:
     bits, type = fn.imm(value), fn.type(value)
     if not bits:
         return _ZERO
-    is_long = type == types.U64 or type == types.F64
-    return _ONES if type == types.BOOL or bits == (-1 if is_long else WORD) else opcode
+    # Only a long constant is stored with a sign.
+    if type == types.BOOL or bits == -1 or (bits == WORD and types.width_of(type) == 32):
+        return _ONES
+    return opcode
 
 
 _LITERALS: Final[dict[str, vec[i64]]] = {}
@@ -99,12 +104,12 @@ class Matcher:
     """One order of a rule's commuting operands."""
 
     def __init__(self, rule: Rule, source: object) -> None:
-        root = Pattern(source)
+        root = Pattern(source, set())
         self.operands = root.operands
-        self.result = Pattern(rule.result)
+        self.result = Pattern(rule.result, set())
         self.where = rule.where
         self.type: i64 = rule.type
-        self.constants = sorted(_constant_variables(source))
+        self.constants = vec[i64](sorted(_constant_variables(source)))
         last = self.operands[min(len(self.operands) - 1, 1)]
         self.first = self.operands[0].kinds
         self.second = last.kinds if len(self.operands) > 1 else [ANY]
@@ -114,14 +119,18 @@ class Matcher:
         """Fills `bound` with the variables' values."""
         if self.type != ANY and self.type != fn.type(a):
             return False
-        for number in range(i64(MAX_VARIABLES)):
-            bound[number] = NONE
         operands = self.operands
         if not _match(fn, operands[0], a, bound) or (b and not _match(fn, operands[1], b, bound)):
             return False
         if (c and not _match(fn, operands[2], c, bound)) or (d and not _match(fn, operands[3], d, bound)):
             return False
-        return self.where is None or self.where(*[fn.imm(bound[number]) for number in self.constants])
+        return self.where is None or self._holds(self.where, fn, bound)
+
+    def _holds(self, test: Callable[..., bool], fn: Function, bound: vec[Value]) -> bool:
+        constants = self.constants
+        if len(constants) == 2:  # most have two, and a call with a list is slow
+            return test(fn.imm(bound[constants[0]]), fn.imm(bound[constants[1]]))
+        return test(*[fn.imm(bound[number]) for number in constants])
 
 
 def _match(fn: Function, pattern: Pattern, value: Value, bound: vec[Value]) -> bool:
@@ -129,7 +138,7 @@ def _match(fn: Function, pattern: Pattern, value: Value, bound: vec[Value]) -> b
         return False
     variable = pattern.variable
     if variable >= 0:
-        if not bound[variable]:
+        if pattern.binds:
             bound[variable] = value
         return bound[variable] == value
     if pattern.opcode == op.CONSTANT:
@@ -163,6 +172,9 @@ class RuleIndex:
         for rule in rules:
             for source in _orders(rule.pattern):
                 self._add(rule.pattern[0], Matcher(rule, source))
+
+    def has_any(self, opcode: i64) -> bool:
+        return self._counts[opcode] != 0
 
     def _add(self, opcode: i64, matcher: Matcher) -> None:
         number = self._counts[opcode]

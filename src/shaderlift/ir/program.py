@@ -167,14 +167,18 @@ class Program:
 
     def parameter_offset(self, kind: str, index: int) -> i64:
         """Where in PARAMETER_BANK the caller is to put a word."""
-        if (kind, index) not in self.parameters:
-            self.parameters.append((kind, index))
-        return 4 * self.parameters.index((kind, index))
+        for word, (its_kind, its_index) in enumerate(self.parameters):
+            if its_index == index and its_kind == kind:
+                return 4 * word
+        self.parameters.append((kind, index))
+        return 4 * (len(self.parameters) - 1)
 
     def buffer_index(self, buffer: Buffer) -> i64:
-        if buffer not in self.buffers:
-            self.buffers.append(buffer)
-        return self.buffers.index(buffer)
+        for index, known in enumerate(self.buffers):
+            if known.offset == buffer.offset and known == buffer:
+                return index
+        self.buffers.append(buffer)
+        return len(self.buffers) - 1
 
     def table_at(self, bank: i64, offset: i64, has_descriptor: bool) -> i64:
         """The bank that stands for the memory behind a pointer or a descriptor."""

@@ -104,7 +104,7 @@ class Ssa:
                 predecessor = fn.predecessors(fn.block_of(phi))[done]
                 fn.set_arg(phi, done, self._search(variable, predecessor, fn.type(phi)))
             else:
-                self._stack, _ = pop(self._stack)
+                self._stack, phi = pop(self._stack)
                 fn.set_imm(phi, 0)
                 if not remove_if_trivial(fn, phi):
                     self._phis = append(self._phis, phi)

@@ -24,6 +24,7 @@ class Code:
     def __init__(self, shader: Shader, guest: Guest) -> None:
         self.shader: Final = shader
         self._data: Final = shader.code
+        self._is_live: Final = not shader.code
         self._guest: Final = guest
         self._start: Final[i64] = 0 if shader.stage == "compute" else header.SIZE
         self.base: Final[i64] = shader.address + self._start  # the guest's name for address 0
@@ -41,12 +42,12 @@ class Code:
     def contains(self, address: i64) -> bool:
         if address < 0 or address & 7:
             return False
-        return address < self.size if self._data else len(self._bundle(address)) == _BUNDLE
+        return len(self._bundle(address)) == _BUNDLE if self._is_live else address < self.size
 
     def word(self, address: i64) -> i64:
-        if self._data:
-            return read_i64_le(self._data, self._start + address)
-        return read_i64_le(self._bundle(address), address & (_BUNDLE - 1))
+        if self._is_live:
+            return read_i64_le(self._bundle(address), address & (_BUNDLE - 1))
+        return read_i64_le(self._data, self._start + address)
 
     def _bundle(self, address: i64) -> bytes:
         return self._guest.memory(self.base + (address & -_BUNDLE), _BUNDLE) or b""

@@ -127,7 +127,7 @@ class Trace:
             elif role >= roles.CALL and not _never_runs(encoding, word):
                 target = self._jump(role, encoding, word, address, stack)
                 falls = not _always_runs(encoding, word)
-            place = stack << 32 | instruction_at(address + 8) if falls else NOWHERE
+            place = stack << 32 | instruction_at(address + 8) if falls else i64(NOWHERE)
             if falls and not self.code.contains(place & _ADDRESS):
                 raise ShaderError("control runs off the end of the code; is it cut short?", address=address)
             self._record(word, encoding.index, address, place, target)

@@ -1,6 +1,7 @@
 """Numbers as text: short, and exact to the bit."""
 
 import math
+from functools import lru_cache
 from typing import Final
 
 from librt.strings import StringWriter
@@ -16,6 +17,7 @@ _SMALLEST_NORMAL: Final = 0x80_0000
 # Floats between these, 2**-14 and 2**24, are written without an exponent.
 _PLAIN_FROM: Final = 0x3880_0000
 _PLAIN_TO: Final = 0x4B80_0000
+_EXPONENT_FORMS: Final[list[str]] = [f"%.{places}e" for places in range(1, 9)]  # the last is always exact
 
 
 def write_decimal(out: StringWriter, number: i64) -> None:
@@ -99,13 +101,14 @@ def _write_float(out: StringWriter, bits: i64) -> None:
         _write_digit(out, digits // scale % 10)
 
 
+@lru_cache(1024)  # the same few recur in every shader
 def _with_exponent(bits: int) -> str:
     number = floats.to_python(bits, 32)
-    for places in range(1, 8):
-        text = format(number, f".{places}e")
+    for form in _EXPONENT_FORMS:
+        text = form % number
         if floats.from_python(float(text), 32) == bits:
-            return text
-    return format(number, ".8e")
+            break
+    return text
 
 
 def _long(bits: int, kind: i64) -> str:

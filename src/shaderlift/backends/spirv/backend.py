@@ -63,7 +63,7 @@ def emit_spirv(program: Program, numbers: BindingNumbers) -> bytes:
     addressing: i64 = spv.AddressingModelPhysicalStorageBuffer64 if on_device else spv.AddressingModelLogical
     module.memory_model(addressing, spv.MemoryModelGLSL450)
     module.entry_point(_MODELS[program.stage], e.main, "main", e.interface)
-    if program.shader.names:
+    if e.has_names:
         from shaderlift.backends.spirv.source_names import name_variables
 
         name_variables(e)

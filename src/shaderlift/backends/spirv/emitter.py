@@ -28,7 +28,9 @@ class Emitter:
         self.main: Final = self.module.new_id()
         self.ids = zeros(program.fn.size)
         self.interface = vec[i64]()
+        self.has_names: Final = bool(program.shader.names)
         self.resources: Final[list[tuple[int, int, int]]] = []  # kept only to be named
+        self._set_by_kind: Final = program.shader.abi.bindings is not None
         # Variables, declared on first use. Each part of the back end has its own range of keys.
         self.declared: Final = IntMap()
         self._types = zeros(len(types.NAMES))
@@ -119,10 +121,10 @@ class Emitter:
 
     def resource(self, type: i64, storage_class: i64, binding: i64, kind: i64, index: i64) -> i64:
         """`kind` counts banks, buffers, textures and images from 0. With `Abi.bindings` it is the set."""
-        id, shader = self.variable(type, storage_class), self.program.shader
-        if shader.names:
+        id = self.variable(type, storage_class)
+        if self.has_names:
             self.resources.append((id, kind, index))
-        self.module.decorate(id, spv.DecorationDescriptorSet, kind if shader.abi.bindings else i64(0))
+        self.module.decorate(id, spv.DecorationDescriptorSet, kind if self._set_by_kind else i64(0))
         self.module.decorate(id, spv.DecorationBinding, binding)
         return id
 

@@ -35,7 +35,7 @@ class Machine:
         self.fn: Final = program.fn
         words: i64 = len(program.shader.code) >> 2
         self.ir: Final = Builder(program.fn, 32 + 2 * words)
-        self.ssa: Final = Ssa(program.fn, 32 + min(words, 16 * len(program.fn.order)))
+        self.ssa: Final = Ssa(program.fn, 32 + min(2 * words, 32 * len(program.fn.order)))
         self.exact_floats: Final = program.profile.float_mode == "exact"
         rsrc1: i64 = _USUAL_RSRC1
         for name, word in program.shader.registers.items():

@@ -7,7 +7,7 @@ and `trace_pointers` looks for its buffer later.
 from typing import Final, final
 
 from librt.vecs import vec
-from mypy_extensions import i64
+from mypy_extensions import i64, mypyc_attr
 
 from shaderlift.ir import attributes as attr
 from shaderlift.ir import opcodes as op
@@ -44,6 +44,7 @@ _KEPT: Final = attr.OPERATION | attr.COHERENT
 
 
 @final
+@mypyc_attr(acyclic=True)
 class BoundBuffer:
     """What all accesses through the descriptor at one place have in common."""
 
@@ -58,6 +59,7 @@ class BoundBuffer:
 
 
 @final
+@mypyc_attr(acyclic=True, free_list_len=1)
 class BufferAccess:
     """Say where it goes, with one of the `in_` methods, and then `build` it."""
 
@@ -152,6 +154,8 @@ class BufferAccess:
         whole = format is not None or size <= 4 or not self._records or self._within_record(size)
         if not data:
             words = self._load(size, whole)
+            if format is None and len(words) == 1:
+                return words[0]
             return ir.vector_of(vec[Value](words if format is None else format.decode(ir, words)[:count]))
         values = [ir.extract(data, index) for index in range(count)]
         self._store(values if format is None else format.encode(ir, values), size, whole)
@@ -217,8 +221,9 @@ class BufferAccess:
 
     def _store(self, words: list[Value], size: i64, whole: bool) -> None:
         ir = self._ir
-        step = max(len(words), 1) if whole else 1
-        for first in range(0, len(words), step):
+        step: i64 = len(words) if whole else 1
+        first: i64 = 0
+        while first < len(words):
             inside = self._inside(4 * first)
             branch = If(ir, inside) if inside else None
             for index in range(first, first + step):
@@ -226,6 +231,7 @@ class BufferAccess:
                 ir.effect(op.STORE, self._imm(min(size, 4)), low, high, words[index])
             if branch is not None:
                 branch.end()
+            first += step
 
     def _atomic(self) -> Value:
         ir, type = self._ir, self._fn.type(self._access)

@@ -167,7 +167,8 @@ class _Origins:
         changed = True
         while changed:
             changed = False
-            for value in sums[::-1]:
+            for at in range(len(sums) - 1, -1, -1):
+                value = sums[at]
                 count: i64 = 0
                 first, end = _first_term(fn, value), _end_of_terms(fn, value)
                 for index in range(first, end):
