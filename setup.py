@@ -37,7 +37,7 @@ COLD = [
     "ir/rules/*",
     "ir/text*",
     "ir/verify.py",
-    "passes/masks/agreement.py",
+    "passes/masks/proofs/*",
     "passes/features/*",
     "passes/waves/*",
     "passes/state/infer_primitive.py",

@@ -20,6 +20,17 @@ def column(rows, index=1):
 
 
 BELOW_3 = "v_cmp_gt_u32 vcc, 3, v0\n"
+# The mask is what the wave finds in s22.
+MASK_OR_DATA = """
+    v_cmp_gt_u32 vcc, 3, v0
+    s_and_saveexec_b64 s[20:21], vcc
+    s_mov_b32 s22, exec_lo
+    s_mov_b64 exec, s[20:21]
+    s_cmp_ge_u32 s2, 2
+    s_cbranch_scc1 merge
+    s_mov_b32 s22, 5
+merge:
+"""
 COUNT_TO_V0 = """
     s_mov_b64 s[20:21], 0
     s_mov_b32 s22, 0
@@ -58,6 +69,44 @@ def flag_test(bits_written):
     """
 
 
+def leftover_test(branch):
+    """The wave finds half of a mask in s22, and a flag of zeros to tell it so."""
+    return f"""
+        v_mov_b32 v1, 9
+        v_cmp_gt_u32_e64 s[22:23], 3, v0
+        s_mov_b64 s[24:25], 0
+        s_cmp_lg_u32 s2, 0
+        s_cbranch_scc1 merge
+        s_mov_b32 s22, 5
+        s_mov_b64 s[24:25], -1
+    merge:
+        s_and_b64 vcc, exec, s[24:25]
+        {branch} done
+        v_mov_b32 v1, s22
+    done:
+    """
+
+
+def spill_slot_test(size, guard=""):
+    """If the input has that many bytes, the slot for a mask's low half holds the high half of another."""
+    return f"""
+        v_cmp_gt_u32 vcc, 3, v0
+        s_not_b64 s[22:23], vcc
+        v_writelane_b32 v9, s23, 1
+        v_writelane_b32 v9, 0, 2
+        s_cmpk_eq_u32 s2, {size}
+        s_cbranch_scc1 merge
+        v_writelane_b32 v9, vcc_lo, 1
+        v_writelane_b32 v9, vcc_hi, 2
+    merge:
+        {guard}
+        v_readlane_b32 s20, v9, 1
+        v_readlane_b32 s21, v9, 2
+        v_cndmask_b32_e64 v1, 0, 1, s[20:21]
+    done:
+    """
+
+
 PER_LANE = {
     "a flag on which the active lanes agree": (flag_test(3), [5] * 3 + [0] * 5),
     "a constant that one arm keeps as a float": (
@@ -72,21 +121,13 @@ PER_LANE = {
         """,
         [0, 0x3F80_0000, 0x4000_0000] + [7] * 5,
     ),
-    "a spill slot that holds the other half of an old mask": (
-        BELOW_3
-        + """
-        s_not_b64 s[22:23], vcc
-        v_writelane_b32 v9, s22, 0
-        v_writelane_b32 v9, s23, 1
-        s_cmp_eq_u32 s2, 0
-        s_cbranch_scc1 done
-        v_writelane_b32 v9, vcc_lo, 1
-        v_writelane_b32 v9, vcc_hi, 2
-    done:
-        v_readlane_b32 s20, v9, 1
-        v_readlane_b32 s21, v9, 2
-        v_cndmask_b32_e64 v1, 0, 1, s[20:21]
-        """,
+    "a leftover that a flag steers past": (leftover_test("s_cbranch_vccz"), [9] * 8),
+    "a leftover that the opposite comparison steers past": (
+        MASK_OR_DATA + "s_cmp_le_u32 s2, 1\n s_cbranch_scc0 done\n v_mov_b32 v1, s22\n done:",
+        [0] * 8,
+    ),
+    "the other half of a mask in a spill slot that is not read": (
+        spill_slot_test(1, "s_cmp_eq_u32 s2, 1\n s_cbranch_scc1 done"),
         [1] * 3 + [0] * 5,
     ),
     "EXEC restored from a comparison and its opposite": (
@@ -163,6 +204,17 @@ PER_LANE = {
 WHOLE_WAVE = {
     "a flag on which the active lanes differ": (flag_test(1), [0] * 8),
     "a mask as data": (BELOW_3 + "s_bcnt1_i32_b64 s20, vcc\n v_mov_b32 v1, s20", [3] * 8),
+    "half of a mask, merged with data": (MASK_OR_DATA + "v_mov_b32 v1, s22", [7] * 8),
+    "half of a mask that decides a branch": (
+        MASK_OR_DATA + "s_cmp_lg_u32 s22, 7\n s_cbranch_scc1 done\n v_mov_b32 v1, 1\n done:",
+        [1] * 8,
+    ),
+    "half of a mask, used after a loop": (
+        MASK_OR_DATA.replace("s22", "s26") + COUNT_TO_V0 + "v_mov_b32 v1, s26",
+        [7] * 8,
+    ),
+    "half of a mask that a flag steers to": (leftover_test("s_cbranch_vccnz"), [7] * 8),
+    "half of a mask in the place of the other": (spill_slot_test(128), [1] * 8),
     "a vote that branches": (BELOW_3 + "s_cbranch_vccz done\n v_mov_b32 v1, 5\n done:", [5] * 8),
     "a vote that selects": (
         BELOW_3 + "s_and_b64 s[20:21], vcc, exec\n s_cselect_b32 s20, 5, 6\n v_mov_b32 v1, s20",
@@ -216,8 +268,9 @@ def test_ordinary_code_runs_lane_by_lane(any_device, name):
 
 
 @pytest.mark.parametrize("name", WHOLE_WAVE)
-def test_code_that_sees_other_lanes_keeps_the_wave(device, name):
+def test_code_that_sees_other_lanes_keeps_the_wave(device, interpreter, name):
     body, expected = WHOLE_WAVE[name]
+    assert column(compute(interpreter, body, LANES)) == expected
     assert column(compute(device, body, LANES)) == expected
     assert uses_the_wave(body)
 

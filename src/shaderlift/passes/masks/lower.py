@@ -10,7 +10,7 @@ from typing import Final
 from shaderlift.ir import opcodes as op
 from shaderlift.ir.builder import Builder
 from shaderlift.ir.function import Function
-from shaderlift.ir.handles import Block, Value
+from shaderlift.ir.handles import NONE, Block, Value
 from shaderlift.ir.program import Program
 from shaderlift.ir.types import U64
 from shaderlift.passes.analysis.uniformity import Uniformity
@@ -32,8 +32,6 @@ def lower_masks(program: Program) -> None:
     if not len(fn.find(op.WAVE)):
         return
     masks = Masks(fn)
-    if masks.truths.has_garbage:
-        program.assume(_TRUSTS_COMPILER)
     if not (masks.is_per_lane() and _run_alone(program, masks)):
         _keep_wave(program, masks)
 
@@ -54,22 +52,15 @@ def _run_alone(program: Program, masks: Masks) -> bool:
 
     if doubtful and _has_empty_lanes(program) and masks.count_empty_lanes([test for test, _ in doubtful]):
         return False
-    before = fn.copy() if doubtful or masks.has_spilled_masks else None
     expected = [(masks.truth_of(test), block) for test, block in doubtful]
-    has_garbage = _make_wave_of_one(program, masks, branches, expected)
-    if before is not None:
-        whole_wave = Uniformity(before)
-        unmet = _unmet_expectations(program, whole_wave)
-        if unmet:
-            fn.restore(before)
-            if not _expect_guards_instead(fn, masks, whole_wave, expected, unmet):
-                return False
-            _make_wave_of_one(program, masks, branches, expected)
-            unmet = _unmet_expectations(program, whole_wave)
-        if unmet or _has_ballots(fn):
+    if not (doubtful or masks.has_spilled_masks or masks.leftovers):
+        _make_wave_of_one(program, masks, branches, expected)
+    else:
+        before = fn.copy()
+        if not _try_wave_of_one(program, masks, branches, expected, before) or _has_ballots(fn):
             fn.restore(before)
             return False
-    if bystanders.trusts_compiler or has_garbage:
+    if bystanders.trusts_compiler:
         program.assume(_TRUSTS_COMPILER)
     if program.stage == "compute":
         number_lanes_by_thread(program)
@@ -82,12 +73,34 @@ def _has_empty_lanes(program: Program) -> bool:
     return program.stage == "compute" and (size is None or size[0] * size[1] * size[2] % 64 != 0)
 
 
+def _try_wave_of_one(
+    program: Program,
+    masks: Masks,
+    branches: list[Block],
+    expected: list[tuple[Value, Block]],
+    before: Function,
+) -> bool:
+    """Whether all doubts are settled. `before` is a copy of the function."""
+    if not _make_wave_of_one(program, masks, branches, expected):
+        return False
+    whole_wave = Uniformity(before)
+    unmet = _unmet_expectations(program, whole_wave)
+    if not unmet:
+        return True
+    program.fn.restore(before)
+    return (
+        _expect_guards_instead(program.fn, masks, whole_wave, expected, unmet)
+        and _make_wave_of_one(program, masks, branches, expected)
+        and not _unmet_expectations(program, whole_wave)
+    )
+
+
 def _make_wave_of_one(
     program: Program, masks: Masks, branches: list[Block], expected: list[tuple[Value, Block]]
 ) -> bool:
-    """Right if each expected truth turns out uniform in its block. Tells whether it drops garbage."""
+    """Right if each expected truth turns out uniform in its block. False if a leftover may be used."""
     fn = program.fn
-    has_garbage = masks.drop_garbage()
+    leftover = masks.mark_leftovers() if masks.leftovers else NONE
     ir = Builder(fn)
     for number, (truth, block) in enumerate(expected):
         ir.at_end(block)
@@ -98,7 +111,19 @@ def _make_wave_of_one(
         ir.at(test)
         fn.replace(test, ir.not_if(fn.opcode(test) == op.IEQ, masks.truth_of(test)))
     _tidy(program)
-    return has_garbage
+    return not leftover or _drop_if_unused(program, leftover)
+
+
+def _drop_if_unused(program: Program, leftover: Value) -> bool:
+    from shaderlift.passes.masks.proofs.leftovers import is_never_used
+
+    fn = program.fn
+    if fn.block_of(leftover):
+        if not is_never_used(fn, leftover):
+            return False
+        fn.replace(leftover, fn.undefined(fn.type(leftover)))
+        _tidy(program)
+    return True
 
 
 def _expect_guards_instead(
@@ -107,7 +132,7 @@ def _expect_guards_instead(
     """`EXEC and flag` is uniform if EXEC is, and the active lanes agree on the flag."""
     if any(fn.opcode(expected[number][0]) != op.AND for number in unmet):
         return False
-    from shaderlift.passes.masks.agreement import Agreement
+    from shaderlift.passes.masks.proofs.agreement import Agreement
 
     agreement = Agreement(fn, whole_wave, masks.truth_of)
     for number in unmet:

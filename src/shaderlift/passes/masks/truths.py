@@ -31,9 +31,7 @@ def _is_split(fn: Function, low: Value, high: Value) -> bool:
 
 @final
 class Truths:
-    def __init__(self, fn: Function, instructions: vec[Value], balloted: vec[i64]) -> None:
-        self.has_garbage = False  # some word has been taken for a leftover
-        self._balloted = balloted
+    def __init__(self, fn: Function, instructions: vec[Value]) -> None:
         self.made: Final = IntMap()  # the truths that stand for a mask's bit
         self._fn: Final = fn
         self._rank = zeros(fn.size)
@@ -144,22 +142,8 @@ class Truths:
         phi = fn.add_phi(block, BOOL)
         for index in range(fn.arg_count(phi)):
             first, second = self._incoming(low, block, index), self._incoming(high, block, index)
-            if high and not _is_split(fn, second, first):
-                first, second = self._in_place(first, op.HIGH), self._in_place(second, op.LOW)
             fn.set_arg(phi, index, self._request(first, second))
         return phi
-
-    def _in_place(self, word: Value, wrong_half: i64) -> Value:
-        """A spill slot that one path leaves undefined may hold the other half of some old mask."""
-        fn = self._fn
-        if fn.opcode(word) != wrong_half or not self._is_computed_mask(fn.arg(word, 0)):
-            return word
-        self.has_garbage = True
-        return fn.constant(U32, 0)
-
-    def _is_computed_mask(self, value: Value) -> bool:
-        """A plain ballot may well be meant as data."""
-        return self._balloted[value] != 0 and self._fn.opcode(value) != op.BALLOT
 
     def _incoming(self, word: Value, block: Block, index: i64) -> Value:
         fn = self._fn

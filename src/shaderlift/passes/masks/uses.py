@@ -9,13 +9,13 @@ from shaderlift.ir import opcodes as op
 from shaderlift.ir.function import Function, zeros
 from shaderlift.ir.handles import NONE, Block, Value
 from shaderlift.ir.int_map import IntMap
-from shaderlift.ir.types import U64
-from shaderlift.ir.wrapping import WORD
+from shaderlift.ir.types import U32, U64
 from shaderlift.passes.masks.truths import Truths, is_bitwise
 
-# How a value is needed.
-_AMONG_DATA: Final = 1  # only by phis that merge it with plain data, so that a mask there is a leftover
-_SURELY: Final = 2
+# How a value has bits of a ballot.
+_SOMEHOW: Final = 1
+_DIRECTLY: Final = 2  # through no phi
+_LEFTOVER: Final = 1  # an immediate that no other `unknown` has
 
 
 @final
@@ -27,15 +27,11 @@ class Masks:
         instructions = fn.instructions()
         self._tested: Final = IntMap()
         self._balloted = _balloted(fn, instructions)
-        self.truths: Final = Truths(fn, instructions, self._balloted)
-        self._paired: Final = IntMap()  # the words that are half of some 64-bit operand
+        self.truths: Final = Truths(fn, instructions)
         bits = vec[Value]()
         for value in instructions:
             opcode = fn.opcode(value)
-            if opcode == op.PACK:
-                self._paired.put(fn.arg(value, 0), 1)
-                self._paired.put(fn.arg(value, 1), 1)
-            elif opcode == op.LANE_BIT:
+            if opcode == op.LANE_BIT:
                 bits = append(bits, value)
             elif opcode == op.ANY_ACTIVE or (_is_zero_test(fn, value) and self._balloted[fn.arg(value, 0)]):
                 self._tested.put(value, self.truths.of(fn.arg(value, 0)))
@@ -47,14 +43,15 @@ class Masks:
         self.operands = vec[Value]()  # the tests that are more than a branch's condition
         self.has_spilled_masks = False  # in a VGPR that may only seem to be needed, by inactive lanes
         self._pending = vec[Value]()
-        self._leftovers: Final[list[tuple[Value, i64]]] = []  # a phi, and the index of an operand
+        # Operands, by user and index, that are half of a mask but may only be left over in a register.
+        self.leftovers: Final[list[tuple[Value, i64]]] = []
 
     def truth_of(self, test: Value) -> Value:
         """NONE for a value that is no test."""
         return self._fn.resolve(Value(self._tested.get(test)))
 
     def is_per_lane(self) -> bool:
-        """Whether only tests need the wave. Fills `needed` and `operands`."""
+        """Whether only tests need the wave. Fills `needed`, `operands` and `leftovers`."""
         fn = self._fn
         for block in fn.order:
             self._take_if_any(block)
@@ -75,8 +72,8 @@ class Masks:
                 self.has_spilled_masks = True
                 self._need(fn.arg(value, 0))
                 self._need(fn.arg(value, 1))
-            elif opcode == op.PHI and self._is_balloted(value):
-                self._need_operands_of_phi(value)
+            elif opcode == op.PHI or opcode == op.PACK:
+                self._need_all_but_leftovers(value)
             else:
                 for index in range(fn.arg_count(value)):
                     self._need(fn.arg(value, index))
@@ -114,67 +111,33 @@ class Masks:
             home = fn.blocks[block]
             home.condition, home.taken, home.not_taken = opposite, home.not_taken, home.taken
 
-    def drop_garbage(self) -> bool:
-        """Makes the leftover masks in phis undefined, and tells whether there were any."""
+    def mark_leftovers(self) -> Value:
+        """Puts one new value in the place of them all."""
         fn = self._fn
-        garbage = [(phi, at) for phi, at in self._leftovers if self.needed[fn.arg(phi, at)] != _SURELY]
-        for phi, at in garbage:
-            fn.set_arg(phi, at, fn.undefined(fn.type(phi)))
-        return bool(garbage)
+        marker = fn.create(op.UNKNOWN, U32, _LEFTOVER, 0, -1)
+        fn.insert(marker, fn.entry, fn.first(fn.entry))
+        for user, index in self.leftovers:
+            fn.set_arg(user, index, marker)
+        return marker
 
-    def _need(self, value: Value, level: i64 = _SURELY) -> None:
-        if self.needed[value] < level:
-            self.needed[value] = level
+    def _need(self, value: Value) -> None:
+        if not self.needed[value]:
+            self.needed[value] = 1
             self._pending = append(self._pending, value)
 
-    def _need_operands_of_phi(self, phi: Value) -> None:
-        """Where a variable is undefined on one path, its register may still hold some old mask."""
-        fn = self._fn
-        lenient = self.needed[phi] == _AMONG_DATA or self._merges_data(phi)
-        for index in range(fn.arg_count(phi)):
-            arg = fn.arg(phi, index)
-            if lenient and self._is_leftover(arg, fn.block_of(phi), index):
-                self._leftovers.append((phi, index))
+    def _need_all_but_leftovers(self, user: Value) -> None:
+        for index in range(self._fn.arg_count(user)):
+            word = self._fn.arg(user, index)
+            if self._is_half_of_mask(word):
+                self.leftovers.append((user, index))
             else:
-                self._need(arg, _AMONG_DATA if lenient and fn.opcode(arg) == op.PHI else _SURELY)
+                self._need(word)
 
-    def _merges_data(self, start: Value) -> bool:
-        """Whether plain data reaches a phi, perhaps through others."""
-        fn, seen = self._fn, IntMap()
-        phis = vec[Value]([start])
-        while len(phis):
-            phis, phi = pop(phis)
-            block = fn.block_of(phi)
-            in_loop = fn.position(fn.predecessors(block)[-1]) >= fn.position(block)
-            gathers = in_loop and self._paired.get(phi) != 0
-            for index in range(fn.arg_count(phi)):
-                arg = fn.arg(phi, index)
-                if fn.opcode(arg) == op.PHI:
-                    if not seen.get(arg):
-                        seen.put(arg, 1)
-                        phis = append(phis, arg)
-                # A loop may gather a mask, starting from no lanes or from all.
-                elif gathers and index == 0 and fn.is_constant(arg) and fn.imm(arg) in (0, WORD):
-                    continue
-                elif not self._is_half(arg):
-                    return True
-        return False
-
-    def _is_half(self, word: Value) -> bool:
-        return self._fn.opcode(word) in (op.LOW, op.HIGH) and self._is_balloted(word)
-
-    def _is_leftover(self, word: Value, join: Block, index: i64) -> bool:
-        """Half of a mask that has steered lanes. A plain ballot may well be meant as data."""
+    def _is_half_of_mask(self, word: Value) -> bool:
         fn = self._fn
-        if not self._is_half(word):
+        if fn.opcode(word) not in (op.LOW, op.HIGH) or not self._is_balloted(word):
             return False
-        source = fn.predecessors(join)[index]
-        skips_code = fn.position(source) < fn.position(join)
-        if not fn.first(source) and not fn.not_taken(source) and len(fn.predecessors(source)) == 1:
-            source = fn.predecessors(source)[0]  # a branch over a jump
-        if skips_code and fn.opcode(fn.condition(source)) == op.ANY_ACTIVE:
-            return True
-        return fn.opcode(fn.arg(word, 0)) != op.BALLOT and self.truths.has_taken(fn.arg(word, 0))
+        return self._balloted[word] & _DIRECTLY != 0 or self.truths.has_taken(fn.arg(word, 0))
 
     def _is_balloted(self, value: Value) -> bool:
         return value < len(self._balloted) and self._balloted[value] != 0
@@ -196,9 +159,11 @@ def _balloted(fn: Function, instructions: vec[Value]) -> vec[i64]:
             if balloted[value]:
                 continue
             if opcode == op.BALLOT:
-                balloted[value] = 1
+                balloted[value] = _SOMEHOW | _DIRECTLY
             elif is_bitwise(opcode) or opcode in (op.PHI, op.SELECT, op.PACK, op.LOW, op.HIGH):
                 for index in range(fn.arg_count(value)):
                     balloted[value] |= balloted[fn.arg(value, index)]
+                if opcode == op.PHI:
+                    balloted[value] &= _SOMEHOW
             changed = changed or balloted[value] != 0
     return balloted
