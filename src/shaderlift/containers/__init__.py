@@ -54,5 +54,6 @@ def _is_text(start: bytes) -> bool:
     """In any Unicode encoding. Machine code has control characters within its first few words."""
     if start.startswith((b"\xff\xfe", b"\xfe\xff")):
         return True
+    start = start.replace("\N{NO-BREAK SPACE}".encode(), b" ")
     plain = sum(0x20 <= byte < 0x7F for byte in start)
     return 2 * plain > len(start) - start.count(0) and _NOT_TEXT.isdisjoint(start)
