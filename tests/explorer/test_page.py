@@ -124,4 +124,4 @@ def test_command(tmp_path):
 
     assert explore("-o", tmp_path / "page.html", "--entry", "flow*").exit_code == 0
     assert 'data-name="flow_0014 (compute)"' in (tmp_path / "page.html").read_text(encoding="utf-8")
-    assert "not 0" in explore("-o", tmp_path / "other.html", "--entry", "absent").stderr
+    assert "is named 'absent'" in explore("-o", tmp_path / "other.html", "--entry", "absent").stderr

@@ -11,12 +11,14 @@ WRITTEN = (Varying(location=4, components=3),)
 
 @pytest.mark.parametrize(("topology", "point_size"), [("lines", None), ("points", 1)])
 def test_stages_share_bindings_and_know_the_one_before(monkeypatch, topology, point_size):
+    told = {}
+
     def echo(shader, target, *, runtime, bindings, **options):
-        """Takes one binding, and gives what it was told in place of code."""
+        """Takes one binding, and notes what it was last told."""
         bindings.descriptor += 1
-        told = (bindings.descriptor, runtime.previous_outputs, runtime.point_size)
-        return Output(told, Reflection(arch="maxwell", stage=shader.stage, target=target, outputs=WRITTEN))
+        told[shader.stage] = (bindings.descriptor, runtime.previous_outputs, runtime.point_size)
+        return Output(b"", Reflection(arch="maxwell", stage=shader.stage, target=target, outputs=WRITTEN))
 
     monkeypatch.setattr(shaderlift, "compile", echo, raising=False)
-    outputs = compile_pipeline(load_job(draw_job(draw={"topology": topology})))
-    assert [output.code for output in outputs] == [(1, None, point_size), (2, WRITTEN, None)]
+    compile_pipeline(load_job(draw_job(draw={"topology": topology})))
+    assert told == {"vertex": (1, None, point_size), "fragment": (2, WRITTEN, None)}
