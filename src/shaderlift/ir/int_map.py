@@ -21,41 +21,43 @@ class IntMap:
 
     def __init__(self, expected: i64 = 0) -> None:
         size = table_size(expected)
-        self._mask: i64 = size - 1
+        self._mask: i64 = 2 * size - 1
         self._free: i64 = size >> 1
-        self._keys = vec[i64]([0] * size)
-        self._values = vec[i64]([0] * size)
+        self._pairs = vec[i64]([0] * (2 * size))  # a value, then its key
 
     def get(self, key: i64) -> i64:
         slot = self._find(key)
-        return self._values[slot]
+        return self._pairs[slot]
 
     def put(self, key: i64, value: i64) -> None:
         slot = self._find(key)
-        if not self._values[slot]:
-            self._keys[slot] = key
+        if not self._pairs[slot]:
+            key_slot = slot + 1
+            self._pairs[key_slot] = key
             self._free -= 1
-        self._values[slot] = value
+        self._pairs[slot] = value
         if not self._free:
             self._grow()
 
     def copy(self) -> "IntMap":
         other = IntMap()
-        other._mask, other._free = self._mask, self._free
-        other._keys, other._values = self._keys[:], self._values[:]
+        other._mask, other._free, other._pairs = self._mask, self._free, self._pairs[:]
         return other
 
     def _find(self, key: i64) -> i64:
-        slot = mix(0, key) & self._mask
-        while self._values[slot] and self._keys[slot] != key:
-            slot = (slot + 1) & self._mask
+        # Keys often end in a block's number, and neighbours then share a cache line.
+        slot = 2 * (mix(0, key >> 2) + (key & 3)) & self._mask
+        while self._pairs[slot]:
+            key_slot = slot + 1
+            if self._pairs[key_slot] == key:
+                break
+            slot = (slot + 2) & self._mask
         return slot
 
     def _grow(self) -> None:
-        keys, values = self._keys, self._values
-        size = 4 * len(keys)
-        self._mask, self._free = size - 1, size // 2
-        self._keys, self._values = vec[i64]([0] * size), vec[i64]([0] * size)
-        for slot in range(len(keys)):
-            if values[slot]:
-                self.put(keys[slot], values[slot])
+        pairs = self._pairs
+        self._mask, self._free = 4 * len(pairs) - 1, len(pairs)
+        self._pairs = vec[i64]([0] * (4 * len(pairs)))
+        for slot in range(0, len(pairs), 2):
+            if pairs[slot]:
+                self.put(pairs[slot + 1], pairs[slot])

@@ -39,7 +39,7 @@ class Carriers:
                 predecessor = fn.predecessors(fn.block_of(phi))[done]
                 fn.set_arg(phi, done, self._search(variable, predecessor, type, writers))
             else:
-                self._stack, _ = pop(self._stack)
+                self._stack, phi = pop(self._stack)
                 fn.set_imm(phi, 0)
                 if not remove_if_trivial(fn, phi):
                     self.adopt(phi)

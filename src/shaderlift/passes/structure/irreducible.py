@@ -96,9 +96,9 @@ class _CycleSearch:
                     self.marks[successor] = 0
                     stack = append(stack, successor)
                 else:
-                    stack, _ = pop(stack)
+                    stack, block = pop(stack)
                     postorder = append(postorder, block)
-        return postorder[::-1]
+        return vec[Block]([postorder[~index] for index in range(len(postorder))])
 
 
 def _add_dispatcher(fn: Function, entries: vec[Block]) -> None:
