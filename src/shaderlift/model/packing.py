@@ -176,6 +176,7 @@ def _map_reader(key: Reader, item: Reader) -> Reader:
 
 def _dataclass_reader(kind: type) -> Reader:
     required = [f.name for f in fields(kind) if f.default is MISSING and f.default_factory is MISSING]
+    defaults = {f.name: f.default for f in fields(kind)}
 
     @cache
     def readers() -> dict[str, Reader]:
@@ -183,7 +184,8 @@ def _dataclass_reader(kind: type) -> Reader:
         return {name: reader_of(annotation) for name, annotation in get_type_hints(kind).items()}
 
     def read(value: Any) -> Any:
-        found = read_fields(readers(), required, value)
+        given = {k: item for k, item in _exactly(dict, value).items() if item is not defaults.get(k, MISSING)}
+        found = read_fields(readers(), required, given)
         try:
             return kind(**found)
         except ShaderError as error:

@@ -41,7 +41,8 @@ def _handle(channel: Channel, cache: shaderlift.Cache | None) -> object:
 
 def _compile(options: dict[str, Any], channel: Channel, cache: shaderlift.Cache | None) -> object:
     shader = options.pop("shader")
-    shader = replace(shader, environment=ClientEnvironment(shader.environment, channel))
+    # Nobody else has this shader yet, and `replace` would take a third as long as a small compile.
+    vars(shader)["environment"] = ClientEnvironment(shader.environment, channel)
     output = (cache.compile if cache else shaderlift.compile)(shader, **options)
     return {"code": output.code, "reflection": output.reflection, "bindings": options.get("bindings")}
 
