@@ -49,7 +49,7 @@ def of_the_command(files: list[Path], workers: int, folder: Path) -> float:
     def load_and_compile() -> object:
         return [shaderlift.compile_many(shaderlift.load(file), workers=1) for file in files]
 
-    copies = int(SECONDS / seconds(load_and_compile)) + 1
+    copies = int(SECONDS / min(seconds(load_and_compile) for _ in range(3))) + 1
     (folder / "in").mkdir()
     for number, file in enumerate(files * copies):
         shutil.copyfile(file, folder / "in" / f"{number}{file.suffix}")
