@@ -1,36 +1,43 @@
 """Binary decision diagrams (Bryant 1986) of a function's truths, for proofs that go backwards through it."""
 
-from functools import cache
+from typing import Final, final
+
+from librt.vecs import append, vec
+from mypy_extensions import i64
 
 from shaderlift.ir import opcodes as op
 from shaderlift.ir.function import Function
 from shaderlift.ir.handles import Block, Value
+from shaderlift.ir.int_map import IntMap
 from shaderlift.passes.masks.proofs.comparisons import repeated_comparisons
 
-Node = int
-NEVER, ALWAYS = 0, 1
-_MAX_DEPTH = 128  # which bounds the recursion
-_LOGIC = (op.NOT, op.AND, op.OR, op.XOR, op.SELECT)
+Node = i64
+NEVER: Final = 0
+ALWAYS: Final = 1
+_NODE_BITS: Final = 19  # three nodes make one key
+_MAX_DEPTH: Final = 128  # which bounds the recursion
 
 
+@final
 class Diagrams:
     """A node asks for a truth that is no mere logic of others, by its rank among the instructions.
 
     The latest is asked for first. OverflowError says that the diagrams have grown too large.
     """
 
-    def __init__(self, fn: Function, max_nodes: int) -> None:
+    def __init__(self, fn: Function, max_nodes: i64) -> None:
+        assert max_nodes < 1 << _NODE_BITS
         self._fn, self._max_nodes = fn, max_nodes
         self.values = list(fn.instructions())
         self._ranks = {value: rank for rank, value in enumerate(self.values)}
         self._repeated = repeated_comparisons(fn)
         self._truths: dict[Value, Node] = {}
-        self._nodes = [(-1, NEVER, NEVER), (-1, ALWAYS, ALWAYS)]
-        self._depths = [0, 0]
-        self._node = cache(self._new_node)
-        self._choice = cache(self._new_choice)
-        self.along = cache(self._along)
-        self.before_body = cache(self._before_body)
+        # Columns, by node.
+        self._rank, self._depth = vec[i64]([-1, -1]), vec[i64]([0, 0])
+        self._yes, self._no = vec[i64]([NEVER, ALWAYS]), vec[i64]([NEVER, ALWAYS])
+        # What has been worked out. All but the first hold one more than the node.
+        self._nodes, self._choices, self._before_bodies = IntMap(), IntMap(), IntMap()
+        self._along_edges: dict[tuple[Block, i64], IntMap] = {}
 
     def of(self, truth: Value) -> Node:
         pending = [truth]
@@ -43,16 +50,15 @@ class Diagrams:
                 self._truths[ready] = self._meaning(ready)
         return self._truths[truth]
 
-    def rank(self, a: Node, b: Node = NEVER, c: Node = NEVER) -> int:
-        return max(self._nodes[a][0], self._nodes[b][0], self._nodes[c][0])
+    def rank(self, a: Node, b: Node = NEVER, c: Node = NEVER) -> i64:
+        return max(self._rank[a], max(self._rank[b], self._rank[c]))
 
-    def sides(self, node: Node, rank: int) -> tuple[Node, Node]:
+    def sides(self, node: Node, rank: i64) -> tuple[Node, Node]:
         """What is left of a node if the truth of a rank holds, and if it does not."""
-        own, yes, no = self._nodes[node]
-        return (yes, no) if own == rank else (node, node)
+        return (self._yes[node], self._no[node]) if self._rank[node] == rank else (node, node)
 
     def choose(self, condition: Node, yes: Node, no: Node) -> Node:
-        if condition in (NEVER, ALWAYS) or yes == no:
+        if condition <= ALWAYS or yes == no:
             return yes if condition else no
         return condition if yes == ALWAYS and no == NEVER else self._choice(condition, yes, no)
 
@@ -65,9 +71,37 @@ class Diagrams:
     def opposite(self, a: Node) -> Node:
         return self.choose(a, NEVER, ALWAYS)
 
+    def before_body(self, block: Block, node: Node) -> Node:
+        """The states from which the block's instructions may lead to those of a node."""
+        first = self._fn.first(block)
+        if not first or self._rank[node] < self._ranks[first]:
+            return node
+        key = block << _NODE_BITS | node
+        if not self._before_bodies.get(key):
+            yes, no = self.before_body(block, self._yes[node]), self.before_body(block, self._no[node])
+            self._before_bodies.put(key, self.either(yes, no) + 1)
+        return self._before_bodies.get(key) - 1
+
+    def along(self, block: Block, edge: i64, node: Node) -> Node:
+        """The same states, as they were before the block's phis took their operands from one edge."""
+        if (block, edge) not in self._along_edges:
+            self._along_edges[block, edge] = IntMap()
+        return self._along(block, edge, node, self._along_edges[block, edge])
+
+    def _along(self, block: Block, edge: i64, node: Node, known: IntMap) -> Node:
+        rank = self._rank[node]
+        if rank < 0 or self._fn.block_of(self.values[rank]) != block:
+            return node
+        if not known.get(node):
+            incoming = self.of(self._fn.arg(self.values[rank], edge))
+            yes = self._along(block, edge, self._yes[node], known)
+            no = self._along(block, edge, self._no[node], known)
+            known.put(node, self.choose(incoming, yes, no) + 1)
+        return known.get(node) - 1
+
     def _sources(self, truth: Value) -> list[Value]:
         fn = self._fn
-        if fn.opcode(truth) in _LOGIC:
+        if fn.opcode(truth) in (op.NOT, op.AND, op.OR, op.XOR, op.SELECT):
             return [fn.arg(truth, index) for index in range(fn.arg_count(truth))]
         return [self._repeated[truth][0]] if truth in self._repeated else []
 
@@ -80,37 +114,36 @@ class Diagrams:
         if len(sources) == 1:
             return sources[0] if opcode != op.NOT and self._repeated[truth][1] else self.opposite(sources[0])
         if opcode == op.SELECT:
-            return self.choose(*sources)
+            return self.choose(sources[0], sources[1], sources[2])
         a, b = sources
         if opcode == op.XOR:
             return self.choose(a, self.opposite(b), b)
         return self.both(a, b) if opcode == op.AND else self.either(a, b)
 
-    def _before_body(self, block: Block, node: Node) -> Node:
-        """The states from which the block's instructions may lead to those of a node."""
-        rank, yes, no = self._nodes[node]
-        if not self._fn.first(block) or rank < self._ranks[self._fn.first(block)]:
-            return node
-        return self.either(self.before_body(block, yes), self.before_body(block, no))
-
-    def _along(self, block: Block, edge: int, node: Node) -> Node:
-        """The same states, as they were before the block's phis took their operands from one edge."""
-        rank, yes, no = self._nodes[node]
-        if rank < 0 or self._fn.block_of(self.values[rank]) != block:
-            return node
-        incoming = self.of(self._fn.arg(self.values[rank], edge))
-        return self.choose(incoming, self.along(block, edge, yes), self.along(block, edge, no))
-
-    def _new_node(self, rank: int, yes: Node, no: Node) -> Node:
+    def _node(self, rank: i64, yes: Node, no: Node) -> Node:
         if yes == no:
             return yes
-        self._nodes.append((rank, yes, no))
-        self._depths.append(1 + max(self._depths[yes], self._depths[no]))
-        if len(self._nodes) > self._max_nodes or self._depths[-1] > _MAX_DEPTH:
-            raise OverflowError
-        return len(self._nodes) - 1
+        key = _key(rank, yes, no)
+        node = self._nodes.get(key)
+        if not node:
+            node, depth = len(self._rank), 1 + max(self._depth[yes], self._depth[no])
+            if node >= self._max_nodes or depth > _MAX_DEPTH:
+                raise OverflowError
+            self._rank, self._depth = append(self._rank, rank), append(self._depth, depth)
+            self._yes, self._no = append(self._yes, yes), append(self._no, no)
+            self._nodes.put(key, node)
+        return node
 
-    def _new_choice(self, condition: Node, yes: Node, no: Node) -> Node:
-        rank = self.rank(condition, yes, no)
-        a, b, c = self.sides(condition, rank), self.sides(yes, rank), self.sides(no, rank)
-        return self._node(rank, self.choose(a[0], b[0], c[0]), self.choose(a[1], b[1], c[1]))
+    def _choice(self, condition: Node, yes: Node, no: Node) -> Node:
+        key = _key(condition, yes, no)
+        node = self._choices.get(key) - 1
+        if node < 0:
+            rank = self.rank(condition, yes, no)
+            a, b, c = self.sides(condition, rank), self.sides(yes, rank), self.sides(no, rank)
+            node = self._node(rank, self.choose(a[0], b[0], c[0]), self.choose(a[1], b[1], c[1]))
+            self._choices.put(key, node + 1)
+        return node
+
+
+def _key(first: i64, yes: Node, no: Node) -> i64:
+    return (first << _NODE_BITS | yes) << _NODE_BITS | no
