@@ -1,10 +1,9 @@
 """Whether a lane can tell that the wave took a branch for the sake of other lanes.
 
 A bystander is a lane whose truth is false at a branch on "any lane". Alone it would go one way, and with
-the wave it may go the other. Both are followed symbolically: a value gets a name, equal names are equal
-values, and phis are optimistic. The ways must meet with no effect between, and with equal names for all
-that is still needed. Compilers copy the code after a branch into both sides, so they may meet in several
-places.
+the wave it may go the other. Both are followed symbolically, with optimistic phis. The ways must meet
+with no effect between, and with equal `Names` for all that is still needed. Compilers copy the code after
+a branch into both sides, so they may meet in several places.
 
 Where the test is of EXEC, compilers leave garbage in the registers that a bystander will not read, and
 machine code does not say which those are. There a difference is followed onward, and counts only if it
@@ -20,8 +19,8 @@ from shaderlift.ir import opcodes as op
 from shaderlift.ir.function import Function, zeros
 from shaderlift.ir.handles import NO_BLOCK, NONE, Block, Value
 from shaderlift.ir.int_map import IntMap
-from shaderlift.ir.types import BOOL, F32, U32
 from shaderlift.passes.analysis.cycles import Cycles
+from shaderlift.passes.masks.names import Names
 
 # The ways by which a block or an edge is reached.
 _WITH_WAVE: Final = 1
@@ -37,29 +36,19 @@ class Bystanders:
         self._needed = needed
         self._mask_bits: Final = mask_bits
         self._cycles: Final = Cycles(fn)
-        self._false: Final = fn.constant(BOOL, 0)
-        self._true: Final = fn.constant(BOOL, 1)
-        self._last_uses = _last_uses(fn, needed)
+        self._names: Final = Names(fn, needed)
         self._own_truths = vec[Value]([NONE] * fn.block_count())  # of the branches that have passed
         self._skips = zeros(fn.block_count())  # those of them that only skip code
         self._ignores_skips = False
-        self._compounds: Final = IntMap()
-        self._different: Final[i64] = fn.size  # the name of whatever depends on the way
-        self._next_name: i64 = fn.size + 1
 
-        # Of one walk. A value with no name is its own.
-        self._names = zeros(fn.size)
-        self._named = vec[Value]()
+        # Of one walk.
         self._ways = IntMap()  # by edge, and by block
         self._varying = IntMap()
         self._start: i64 = 0
         self._ahead: i64 = 0
         self._behind = vec[Block]()
-        self._truth = NONE
         self._tests_exec = False
-        self._repeats = False
         self._too_hopeful = False
-        self._horizon: i64 = -1  # the last position at which a difference is used
         self._has_met = False
 
     def cannot_tell(self, branch: Block, truth: Value, tests_exec: bool) -> bool:
@@ -84,7 +73,7 @@ class Bystanders:
         return unseen
 
     def _walk(self, branch: Block, truth: Value, cycle: Block) -> bool:
-        self._repeats = cycle != NO_BLOCK
+        self._names.repeats = cycle != NO_BLOCK
         self._varying = IntMap()
         while True:
             self._begin(branch, truth)
@@ -94,11 +83,9 @@ class Bystanders:
 
     def _begin(self, branch: Block, truth: Value) -> None:
         fn = self._fn
-        for value in self._named:
-            self._names[value] = 0
-        self._named, self._behind, self._ways = vec[Value](), vec[Block](), IntMap()
+        self._names.begin(truth)
+        self._behind, self._ways, self._has_met = vec[Block](), IntMap(), False
         self._start, self._ahead, self._too_hopeful = fn.position(branch), 0, False
-        self._truth, self._horizon, self._has_met = truth, -1, False
 
     # Branches that skip code.
 
@@ -128,9 +115,9 @@ class Bystanders:
                 return False
         for join in joins:
             for phi in self._needed_phis(join):
-                name = self._merged(phi) or self._own_name(_sole_source(fn, phi))
+                name = self._merged(phi) or self._names.own(_sole_source(fn, phi))
                 if name:
-                    self._set_name(phi, name)
+                    self._names.set(phi, name)
                 elif not self._differ(phi):
                     return False
         return self._stays_unseen(joins)
@@ -143,7 +130,9 @@ class Bystanders:
 
     def _differ(self, value: Value) -> bool:
         """False if that alone tells the ways apart."""
-        self._set_name(value, self._own_name(value) if self._mask_bits.get(value) else self._different)
+        self._names.set(
+            value, self._names.own(value) if self._mask_bits.get(value) else self._names.different
+        )
         return self._may_be_garbage()
 
     def _stays_unseen(self, joins: vec[Block]) -> bool:
@@ -151,9 +140,9 @@ class Bystanders:
         fn = self._fn
         if not len(joins):
             return True
-        self._ways, self._has_met, self._repeats = IntMap(), True, False
+        self._ways, self._has_met, self._names.repeats = IntMap(), True, False
         self._start = position = fn.position(joins[0])
-        while position <= self._horizon:
+        while position <= self._names.horizon:
             block = fn.order[position]
             position += 1
             if block in joins:
@@ -167,7 +156,9 @@ class Bystanders:
         fn = self._fn
         if not self._has_met:
             return True
-        return any(self._name(fn.arg(effect, at)) == self._different for at in range(fn.arg_count(effect)))
+        return any(
+            self._names.of(fn.arg(effect, at)) == self._names.different for at in range(fn.arg_count(effect))
+        )
 
     # Branches that stay in a loop.
 
@@ -177,7 +168,7 @@ class Bystanders:
         exit = fn.not_taken(branch)
         index = fn.predecessor_index(exit, branch)
         results = self._needed_phis(exit)
-        expected = vec[i64]([self._name(fn.arg(phi, index)) for phi in results])
+        expected = vec[i64]([self._names.of(fn.arg(phi, index)) for phi in results])
         if not cycles.contains(cycle, fn.taken(branch)):
             return False
 
@@ -197,14 +188,12 @@ class Bystanders:
                 return False
 
         outcomes = vec[i64]([self._merged(phi) for phi in results])
-        for value in self._named:
-            if self._names[value] != self._own_name(value):
-                self._names[value] = self._own_name(value)
-                if self._last_uses[value] >= fn.position(exit) and not self._differ(value):
-                    return False
+        for value in self._names.take_back(fn.position(exit)):
+            if not self._differ(value):
+                return False
         for at in range(len(results)):
-            if self._is_same(outcomes[at], expected[at]):
-                self._set_name(results[at], expected[at])
+            if self._names.is_same(outcomes[at], expected[at]):
+                self._names.set(results[at], expected[at])
             elif not self._differ(results[at]):
                 return False
         return self._stays_unseen(vec[Block]([exit]))
@@ -244,8 +233,8 @@ class Bystanders:
         fn = self._fn
         index = fn.predecessor_index(header, latch)
         for phi in self._needed_phis(header):
-            if not self._varying.get(phi) and not self._is_same(
-                self._name(fn.arg(phi, index)), self._name(phi)
+            if not self._varying.get(phi) and not self._names.is_same(
+                self._names.of(fn.arg(phi, index)), self._names.of(phi)
             ):
                 self._varying.put(phi, 1)
                 self._too_hopeful = True
@@ -263,19 +252,19 @@ class Bystanders:
             if op.flags_of(fn.opcode(value)) & op.WRITES and self._is_noticed(value):
                 return False
             if self._needed[value]:
-                self._set_name(value, self._evaluate(value))
+                self._names.set(value, self._names.evaluate(value))
             value = fn.next(value)
-        condition = self._name(self._own_truths[block] or fn.condition(block))
-        if condition == self._different:
+        condition = self._names.of(self._own_truths[block] or fn.condition(block))
+        if condition == self._names.different:
             return False
-        undecided = condition != self._false and condition != self._true
+        undecided = condition != self._names.false and condition != self._names.true
         if self._has_met and undecided and fn.opcode(fn.condition(block)) == op.ANY_ACTIVE:
             return True  # from here on, the compiler may know more of the lane than we do
         if undecided and self._ignores_skips and self._skips[block]:
-            condition = self._true
-        if fn.taken(block) and condition != self._false:
+            condition = self._names.true
+        if fn.taken(block) and condition != self._names.false:
             self._reach(block, fn.taken(block), ways)
-        if fn.not_taken(block) and condition != self._true:
+        if fn.not_taken(block) and condition != self._names.true:
             self._reach(block, fn.not_taken(block), ways)
         return True
 
@@ -288,35 +277,10 @@ class Bystanders:
             phi = self._fn.next(phi)
         return found
 
-    # Names.
-
-    def _name(self, value: Value) -> i64:
-        return self._names[value] or self._own_name(value)
-
-    def _own_name(self, value: Value) -> i64:
-        """That which it has at the branch. A name stands for bits, of whatever type."""
-        fn = self._fn
-        if fn.opcode(value) == op.BITCAST:
-            return fn.arg(value, 0)
-        if fn.is_constant(value) and fn.type(value) in (U32, F32):
-            return self._compound(-(op.CONSTANT << 4 | U32), fn.imm(value))
-        return self._false if value == self._truth else value
-
-    def _set_name(self, value: Value, name: i64) -> None:
-        if not self._names[value]:
-            self._named = append(self._named, value)
-        self._names[value] = name
-        if name == self._different:
-            self._horizon = max(self._horizon, self._last_uses[value])
+    # Phis.
 
     def _name_phi(self, phi: Value, name: i64) -> None:
-        self._set_name(phi, name if name and not self._varying.get(phi) else self._compound(0, phi))
-
-    def _is_garbage(self, name: i64) -> bool:
-        return name < len(self._names) and self._fn.opcode(Value(name)) == op.UNDEFINED
-
-    def _is_same(self, a: i64, b: i64) -> bool:
-        return a == b or self._is_garbage(a) or self._is_garbage(b)
+        self._names.set(phi, name if name and not self._varying.get(phi) else self._names.compound(0, phi))
 
     def _merged(self, phi: Value) -> i64:
         """The name that all the edges which are reached give it, or 0."""
@@ -326,59 +290,12 @@ class Bystanders:
         merged: i64 = 0
         for index in range(len(predecessors)):
             if self._ways.get(predecessors[index] << 32 | block):
-                name = self._name(fn.arg(phi, index))
-                if not merged or self._is_garbage(merged):
+                name = self._names.of(fn.arg(phi, index))
+                if not merged or self._names.is_garbage(merged):
                     merged = name
-                elif not self._is_same(merged, name):
+                elif not self._names.is_same(merged, name):
                     return 0
         return merged
-
-    def _evaluate(self, value: Value) -> i64:
-        fn = self._fn
-        opcode, count = fn.opcode(value), fn.arg_count(value)
-        if opcode == op.SELECT:
-            condition = self._name(fn.arg(value, 0))
-            if condition == self._true or condition == self._false:
-                return self._name(fn.arg(value, 1 if condition == self._true else 2))
-            if self._name(fn.arg(value, 2)) == self._different:
-                # Most likely the lane is active, and overwrites its garbage.
-                return self._different if self._name(fn.arg(value, 1)) == self._different else value
-        elif opcode == op.BITCAST:
-            return self._name(fn.arg(value, 0))
-        elif fn.type(value) == BOOL and opcode in (op.AND, op.OR, op.XOR, op.NOT):
-            known = self._logic(opcode, self._name(fn.arg(value, 0)), self._name(fn.arg(value, count - 1)))
-            if known:
-                return known
-        name = self._compound(-(opcode << 4 | fn.type(value)), fn.imm(value))
-        unchanged = self._repeats
-        for index in range(count):
-            arg = fn.arg(value, index)
-            if self._name(arg) == self._different:
-                return self._different
-            name = self._compound(name, self._name(arg))
-            unchanged = unchanged and self._name(arg) == self._own_name(arg)
-        return self._own_name(value) if unchanged else name
-
-    def _logic(self, opcode: i64, a: i64, b: i64) -> i64:
-        """0 if it is not one of its operands, or a constant."""
-        false, true = self._false, self._true
-        if opcode == op.NOT:
-            return true if a == false else false if a == true else 0
-        if a == false or a == true:
-            a, b = b, a
-        if opcode == op.XOR:
-            return a if b == false else false if a == b else 0
-        if b == (false if opcode == op.AND else true):
-            return b
-        return a if b == false or b == true or a == b else 0
-
-    def _compound(self, a: i64, b: i64) -> i64:
-        name = self._compounds.get(a << 32 | b)
-        if not name:
-            name = self._next_name
-            self._next_name += 1
-            self._compounds.put(a << 32 | b, name)
-        return name
 
 
 def _sole_source(fn: Function, start: Value) -> Value:
@@ -397,19 +314,3 @@ def _sole_source(fn: Function, start: Value) -> Value:
                 seen.put(arg, 1)
                 phis = append(phis, arg)
     return source
-
-
-def _last_uses(fn: Function, needed: vec[i64]) -> vec[i64]:
-    """For each value, the highest position of a block that uses it. A loop's phi counts at its latch."""
-    last = zeros(fn.size)
-    for block in fn.order:
-        last[fn.condition(block)] = fn.position(block)
-    for value in fn.instructions():
-        if needed[value]:
-            block = fn.block_of(value)
-            for index in range(fn.arg_count(value)):
-                arg, position = fn.arg(value, index), fn.position(block)
-                if fn.opcode(value) == op.PHI:
-                    position = max(position, fn.position(fn.predecessors(block)[index]))
-                last[arg] = max(last[arg], position)
-    return last
