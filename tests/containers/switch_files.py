@@ -85,11 +85,13 @@ def bfsha(models, version=8):
     return bytes(heap)
 
 
-def yuzu_stage(stage, code=CODE, *, types=None, values=None, launch=(8, 4, 1, 256), local_bytes=0):
+def yuzu_stage(
+    stage, code=CODE, *, types=None, values=None, launch=(8, 4, 1, 256), local_bytes=0, viewport=1
+):
     types, values = types or {}, values or {}
     whole = program(stage.removesuffix("_a"), code) + b"stray..."
     sizes = len(whole), len(types), 1, len(values), 1
-    numbers = local_bytes, 2, 0x1030, 0x1030, 0x1030 + len(whole) - 8, 1, YUZU_STAGES.index(stage)
+    numbers = local_bytes, 2, 0x1030, 0x1030, 0x1030 + len(whole) - 8, viewport, YUZU_STAGES.index(stage)
     data = struct.pack("<5Q7I", *sizes, *numbers) + whole
     data += b"".join(struct.pack("<2I", *each) for each in types.items()) + bytes(8)
     data += b"".join(

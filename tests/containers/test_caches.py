@@ -29,6 +29,13 @@ def test_yuzu_cache_of_any_version(key_bytes):
     assert (fragment.stage, fragment.address, fragment.abi.texture_bank) == ("fragment", 0x1030, 2)
 
 
+@pytest.mark.parametrize(("viewport", "parameters"), [(1, set()), (0, {"target_size"})])
+def test_yuzu_cache_says_when_positions_count_pixels(viewport, parameters):
+    code = assemble("ALD.128 R0, a[0x80]; AST.128 a[0x70], R0; EXIT")
+    (vertex,) = load(yuzu_cache([yuzu_stage("vertex", code, viewport=viewport)]))
+    assert {parameter.kind for parameter in compile(vertex).reflection.parameters} == parameters
+
+
 def test_yuzu_cache_gives_the_types_that_the_code_cannot_tell():
     code = assemble(
         "TLDS.LZ RZ, R0, R0, 0x8, 1D, R; TLD.LZ.MS R1, R0, R2, 0xa, 2D, 0x1; STG.64 [R2], R0; EXIT"

@@ -154,8 +154,10 @@ def _pipeline(data: bytes, states: list[_State], name: str) -> list[Shader]:
     if first := shaders.pop(_VERTEX_A, None):
         shaders[0] = _merged(first, shaders[0]) if 0 in shaders else first
     last = max((kind for kind in shaders if kind <= _GEOMETRY), default=0)
+    # Only the vertex stage's record says whether the viewport transform is on.
+    in_pixels = any(state.kind == 0 and not state.viewport_transform for state in states)
     return [
-        replace(shader, runtime=RuntimeInfo(last_before_raster=kind >= last))
+        replace(shader, runtime=RuntimeInfo(last_before_raster=kind >= last, window_positions=in_pixels))
         for kind, shader in sorted(shaders.items())
     ]
 
