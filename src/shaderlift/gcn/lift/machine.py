@@ -23,8 +23,6 @@ from shaderlift.model import ShaderError
 WAVE_SIZE: Final = 64
 USER_DATA_BANK: Final = 0
 LDS_IN_RANGE: Final = "LDS addresses lie within the group's share, and below the limit in M0"
-# A register's SSA variable is its operand number. Those from here on are free for other state.
-FIRST_SPARE_VARIABLE: Final = 512
 _USUAL_RSRC1: Final = 0xC0 << 12 | 63  # round to nearest, flush the denormals of singles, and all VGPRs
 
 
