@@ -2,7 +2,7 @@ import pytest
 from containers.files import draw_job
 
 import shaderlift
-from shaderlift import Output
+from shaderlift import Bindings, Output
 from shaderlift.model import Reflection, Varying
 from shaderlift.runtime import compile_pipeline, load_job
 
@@ -20,5 +20,9 @@ def test_stages_share_bindings_and_know_the_one_before(monkeypatch, topology, po
         return Output(b"", Reflection(arch="maxwell", stage=shader.stage, target=target, outputs=WRITTEN))
 
     monkeypatch.setattr(shaderlift, "compile", echo, raising=False)
-    compile_pipeline(load_job(draw_job(draw={"topology": topology})))
-    assert told == {"vertex": (1, None, point_size), "fragment": (2, WRITTEN, None)}
+    job, bindings = load_job(draw_job(draw={"topology": topology})), Bindings(descriptor=5)
+    compile_pipeline(job, bindings=bindings)
+    assert told == {"vertex": (6, None, point_size), "fragment": (7, WRITTEN, None)}
+    assert bindings.descriptor == 7
+    with pytest.raises(TypeError, match="takes no runtime"):
+        compile_pipeline(job, runtime=job.shaders[0].runtime)

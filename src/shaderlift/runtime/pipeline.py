@@ -28,15 +28,19 @@ def compile_pipeline(
     """One output for each shader. No two share a binding, and each knows what the one before writes.
 
     If a shader needs a generated geometry stage, that has its place among them; see `with_generated_stage`.
-    `options` are those of `shaderlift.compile`.
+    `options` are those of `shaderlift.compile`, but for `runtime`: each shader has its own.
     """
+    if "runtime" in options:
+        raise TypeError("compile_pipeline takes no runtime: each of the job's shaders has its own")
+    start: Bindings = options.pop("bindings", None) or Bindings()
     compile = partial(
         cache.compile if cache else shaderlift.compile, target=target, profile=profile, **options
     )
-    outputs = _compile_stages(job, compile, ())
+    outputs, end = _compile_stages(job, compile, start, ())
     last = outputs[-1].reflection
     if last.stage == "fragment" and last.needs_geometry:
-        return _compile_stages(job, compile, last.inputs)
+        outputs, end = _compile_stages(job, compile, start, last.inputs)
+    vars(start).update(vars(end))
     return outputs
 
 
@@ -61,9 +65,9 @@ def _generated_after(shader: Shader) -> Shader:
 
 
 def _compile_stages(
-    job: Job, compile: Callable[..., Output], fragment_inputs: tuple[Varying, ...]
-) -> list[Output]:
-    bindings = Bindings()
+    job: Job, compile: Callable[..., Output], start: Bindings, fragment_inputs: tuple[Varying, ...]
+) -> tuple[list[Output], Bindings]:
+    bindings = replace(start)
     outputs: list[Output] = []
     pending = list(job.shaders)
     while pending:
@@ -85,7 +89,7 @@ def _compile_stages(
             runtime, bindings = replace(runtime, point_size=1.0), before
             output = compile(shader, runtime=runtime, bindings=bindings)
         outputs.append(output)
-    return outputs
+    return outputs, bindings
 
 
 def _draws_sizeless_points(job: Job, runtime: RuntimeInfo, reflection: Reflection) -> bool:
