@@ -8,6 +8,7 @@ from guest import words
 from typer.testing import CliRunner
 from verification.planting import BRIGHTER, planted
 
+from shaderlift import ShaderError
 from shaderlift.cli import app
 from shaderlift.maxwell.isa.assembler import assemble
 from shaderlift.passes import order
@@ -74,3 +75,13 @@ def test_verify_pictures_a_difference(monkeypatch):
         result = shaderlift("verify", "-t", "spirv", save("job"))
         picture = "differences/test/colour.spirv-against-unoptimised.png"
         assert result.exit_code == 1 and picture in result.stdout and Path(picture).is_file()
+
+
+def test_verify_fails_if_a_named_back_end_refuses(monkeypatch):
+    def refuse(*_, **__):
+        raise ShaderError("the host lacks something")
+
+    monkeypatch.setattr("shaderlift.verification.Host.compile", refuse)
+    assert shaderlift("verify", save("job")).exit_code == 0
+    result = shaderlift("verify", "-t", "spirv", save("job"))
+    assert result.exit_code == 1 and "spirv is skipped" in result.stderr

@@ -75,7 +75,9 @@ def verify_command(
                 job, findings = load_job(path, outside_files=outside_files), []
                 for finding in verify(job, hosts):
                     findings.append(finding)
-                    if finding.verdict in ("differs", "fails"):
+                    if finding.verdict in ("differs", "fails") or (
+                        targets and finding.verdict == "is skipped"
+                    ):
                         report.fail(plain(f"{one_line(path)}: {finding}"))
                     else:
                         print(plain(f"{one_line(path)}: {finding}"), flush=True)
