@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
-from shaderlift.model.checks import check_alignment, check_choice
+from shaderlift.model.checks import check_alignment, check_choice, check_range
 from shaderlift.model.errors import ShaderError
 from shaderlift.model.names import FloatMode, Stage
 
@@ -119,6 +119,7 @@ class Profile:
             raise ShaderError(f"spirv_version is from (1, 3) to (1, 6), not {self.spirv_version}")
         check_choice("float_mode", self.float_mode, FloatMode)
         check_alignment("the host's storage_alignment", self.storage_alignment)
+        check_range("shared_limit", self.shared_limit, 0, 1 << 32)
         for stage in self.subgroup_stages:
             check_choice("each of subgroup_stages", stage, Stage)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from shaderlift.model.checks import check_alignment, check_choice
+from shaderlift.model.checks import check_alignment, check_choice, check_range
 from shaderlift.model.environment import Environment, Snapshot
 from shaderlift.model.errors import ShaderError
 from shaderlift.model.names import Api, Arch, Stage
@@ -46,6 +46,12 @@ class Abi:
 
     def __post_init__(self) -> None:
         check_alignment("the guest's storage_alignment", self.storage_alignment)
+        check_range("texture_bank", self.texture_bank, 0, 17)
+        if self.bindings is not None:
+            check_choice("the API of the bindings", self.bindings, Api)
+        for name in self.user_sgprs:
+            if name not in USER_SGPR_WORDS:
+                raise ShaderError(f"each of user_sgprs is one of {', '.join(USER_SGPR_WORDS)}, not {name!r}")
 
 
 @dataclass(frozen=True, kw_only=True)
