@@ -21,6 +21,7 @@ from shaderlift.ir.handles import NO_BLOCK, NONE, Block, Value
 from shaderlift.ir.int_map import IntMap
 from shaderlift.passes.analysis.cycles import Cycles
 from shaderlift.passes.masks.names import Names
+from shaderlift.passes.masks.uses import Masks
 
 # The ways by which a block or an edge is reached.
 _WITH_WAVE: Final = 1
@@ -30,13 +31,14 @@ _BOTH: Final = 3
 
 @final
 class Bystanders:
-    def __init__(self, fn: Function, needed: vec[i64], mask_bits: IntMap) -> None:
+    def __init__(self, fn: Function, masks: Masks) -> None:
         self.trusts_compiler = False  # some difference has been taken for garbage
+        self.swayed: Final = IntMap()  # the tests in which a bystander's truth may hold
         self._fn: Final = fn
-        self._needed = needed
-        self._mask_bits: Final = mask_bits
+        self._masks: Final = masks
+        self._needed = masks.needed
         self._cycles: Final = Cycles(fn)
-        self._names: Final = Names(fn, needed)
+        self._names: Final = Names(fn, masks.needed)
         self._own_truths = vec[Value]([NONE] * fn.block_count())  # of the branches that have passed
         self._skips = zeros(fn.block_count())  # those of them that only skip code
         self._ignores_skips = False
@@ -47,6 +49,7 @@ class Bystanders:
         self._start: i64 = 0
         self._ahead: i64 = 0
         self._behind = vec[Block]()
+        self._votes = vec[Value]()
         self._tests_exec = False
         self._too_hopeful = False
         self._has_met = False
@@ -63,6 +66,8 @@ class Bystanders:
         elif not cycle or not self._walk(branch, truth, cycle):
             return False
         self._own_truths[branch] = truth
+        for test in self._votes:
+            self.swayed.put(test, 1)
         return True
 
     def _walk_without_skips(self, branch: Block, truth: Value) -> bool:
@@ -84,6 +89,7 @@ class Bystanders:
     def _begin(self, branch: Block, truth: Value) -> None:
         fn = self._fn
         self._names.begin(truth)
+        self._votes = vec[Value]()
         self._behind, self._ways, self._has_met = vec[Block](), IntMap(), False
         self._start, self._ahead, self._too_hopeful = fn.position(branch), 0, False
 
@@ -131,7 +137,7 @@ class Bystanders:
     def _differ(self, value: Value) -> bool:
         """False if that alone tells the ways apart."""
         self._names.set(
-            value, self._names.own(value) if self._mask_bits.get(value) else self._names.different
+            value, self._names.own(value) if self._masks.truths.made.get(value) else self._names.different
         )
         return self._may_be_garbage()
 
@@ -253,7 +259,9 @@ class Bystanders:
                 return False
             if self._needed[value]:
                 self._names.set(value, self._names.evaluate(value))
+                self._vote(value, ways)
             value = fn.next(value)
+        self._vote(fn.condition(block), ways)
         condition = self._names.of(self._own_truths[block] or fn.condition(block))
         if condition == self._names.different:
             return False
@@ -267,6 +275,11 @@ class Bystanders:
         if fn.not_taken(block) and condition != self._names.true:
             self._reach(block, fn.not_taken(block), ways)
         return True
+
+    def _vote(self, test: Value, ways: i64) -> None:
+        truth = self._masks.truth_of(test) if ways == _WITH_WAVE else NONE
+        if truth and not self._names.is_same(self._names.of(truth), self._names.false):
+            self._votes = append(self._votes, test)
 
     def _needed_phis(self, block: Block) -> vec[Value]:
         found = vec[Value]()

@@ -39,7 +39,7 @@ def lower_masks(program: Program) -> None:
 def _run_alone(program: Program, masks: Masks) -> bool:
     """False, with the function as it was, if some test turns out to be a vote."""
     fn = program.fn
-    bystanders = Bystanders(fn, masks.needed, masks.truths.made)
+    bystanders = Bystanders(fn, masks)
     doubtful: list[tuple[Value, Block]] = [(test, fn.block_of(test)) for test in masks.operands]
     branches: list[Block] = []
     # Inner branches first: the walk for an outer one then passes over what they skip.
@@ -51,6 +51,10 @@ def _run_alone(program: Program, masks: Masks) -> bool:
                 doubtful.append((test, block))
 
     if doubtful and _has_empty_lanes(program) and masks.count_empty_lanes([test for test, _ in doubtful]):
+        return False
+    # It is not enough that the lanes which come alone agree, if bystanders have a say too.
+    swayed = [masks.truth_of(test) for test, _ in doubtful if bystanders.swayed.get(test)]
+    if swayed and not all(map(Uniformity(fn).is_uniform, swayed)):
         return False
     expected = [(masks.truth_of(test), block) for test, block in doubtful]
     if not (doubtful or masks.has_spilled_masks or masks.leftovers):
