@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from multiprocessing import Process
 from pathlib import Path
 
 import shaderlift
@@ -35,10 +36,22 @@ def speed_up(label: str, run: Callable[[int], float], workers: int) -> float:
     return alone / shared
 
 
+def apart(shaders: list[shaderlift.Shader], count: int) -> None:
+    """Processes that each take an equal share, and hand nothing back."""
+    size, alone = len(shaders) // count, {"workers": 1}
+    shares = [shaders[start * size : (start + 1) * size] for start in range(count)]
+    processes = [Process(target=shaderlift.compile_many, args=(share,), kwargs=alone) for share in shares]
+    for process in processes:
+        process.start()
+    for process in processes:
+        process.join()
+
+
 def of_the_function(files: list[Path], workers: int) -> float:
     shaders = [shader for file in files for shader in shaderlift.load(file)]
     once = min(seconds(lambda: shaderlift.compile_many(shaders, workers=1)) for _ in range(2))
     shaders *= int(SECONDS / once) + 1
+    speed_up("the machine's limit", lambda count: seconds(lambda: apart(shaders, count)), workers)
     label = f"compile_many, {len(shaders)} shaders"
     return speed_up(
         label, lambda count: seconds(lambda: shaderlift.compile_many(shaders, workers=count)), workers
