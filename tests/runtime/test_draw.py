@@ -168,3 +168,17 @@ def test_picture_is_upright_and_clamped():
     data = struct.pack("<8f", -1, 0.2, 7, 1, float("nan"), float("inf"), 0, 1)
     picture = Image.open(io.BytesIO(pictures(job.launch, {"colour": data})["colour"]))
     assert np.asarray(picture).tolist() == [[[0, 255, 0, 255]], [[0, 51, 255, 255]]]
+
+
+def test_a_blend_does_not_outlast_its_job(device):
+    source = """
+        layout(location = 0, index = 0) out vec4 colour;
+        layout(location = 0, index = 1) out vec4 weight;
+        void main() { colour = vec4(0.5); weight = vec4(0); }"""
+    dual = glsl("fragment", source, outputs=(varying(0), varying(0, index=1)))
+    device.execute(job_of(COVER, blend=["src1_alpha", "zero"]), [vertex(), dual])
+
+    source = "layout(location = 1) out vec4 colour; void main() { colour = vec4(2); }"
+    job = job_of(COVER, targets=[*FLOATS, {"name": "second", "format": "r32f"}], size=[1, 1])
+    results = device.execute(job, [vertex(), glsl("fragment", source, outputs=(varying(1),))])
+    assert results["second"] == struct.pack("<f", 2)

@@ -54,6 +54,8 @@ def issue_draw(
     if draw.blend is not None:
         objects.enable(gl.GL_BLEND)
         gl.glBlendFunc(*map(constant, draw.blend))
+        # Even with blending off, a factor from the second source makes a draw to several targets an error.
+        objects.callback(gl.glBlendFunc, gl.GL_ONE, gl.GL_ZERO)
     if draw.topology == "patches":
         gl.glPatchParameteri(gl.GL_PATCH_VERTICES, draw.patch_vertices)
     if "clip_distance" in last.builtin_outputs:
