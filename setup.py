@@ -82,12 +82,25 @@ __attribute__((cold)) void PyErr_SetNone(struct _object *), PyErr_SetString(stru
 #endif
 """
 RANGE_CHECK = re.compile(r"(?m)^( +(\w+) = \(uint64_t\)\w+ < \(uint64_t\)\w+;\n +if )\(\2\)")
+DESTRUCTOR = re.compile(r"(?m)^\w+_dealloc\(.*\)\n\{\n(?: .*\n)+")
 
 
-def add_hints(source: Path) -> None:
+def with_hints(code: str) -> str:
     """They change the speed alone, so it does no harm if another mypyc writes its checks differently."""
-    code = RANGE_CHECK.sub(r"\1(likely(\2))", source.read_text("utf-8"))
-    source.write_text(ERRORS_ARE_RARE + code, "utf-8")
+    return ERRORS_ARE_RARE + RANGE_CHECK.sub(r"\1(likely(\2))", code)
+
+
+def with_safe_destructors(code: str) -> str:
+    """mypyc 2.5 gives an acyclic class CPython's trashcan, which writes to a GC header that it lacks.
+
+    That corrupts the heap when one is freed from deep within other objects.
+    """
+
+    def mended(match: re.Match[str]) -> str:
+        body = match[0]
+        return body if "PyObject_GC_UnTrack" in body else re.sub(r" *CPy_TRASHCAN_.*\n", "", body)
+
+    return DESTRUCTOR.sub(mended, code)
 
 
 def hot_modules() -> list[str]:
@@ -129,7 +142,8 @@ def extensions() -> list[Extension]:
         group_name="shaderlift._native",
         target_dir=str(BUILD / "c"),
     )
-    add_hints(max(map(Path, library.sources), key=lambda source: source.stat().st_size))
+    source = max(map(Path, library.sources), key=lambda source: source.stat().st_size)
+    source.write_text(with_hints(with_safe_destructors(source.read_text("utf-8"))), "utf-8")
     tuning = [flag for flag in TUNING if can_compile(flag)]
     # A newer compiler's warning about generated code must not stop an installation.
     library.extra_compile_args = [flag for flag in library.extra_compile_args if flag != "-Werror"] + tuning
