@@ -52,6 +52,11 @@ def is_reducible(fn: Function) -> bool:
     return True
 
 
+def backwards(blocks: vec[Block]) -> vec[Block]:
+    """Reversing by a slice would box each one."""
+    return vec[Block]([blocks[~index] for index in range(len(blocks))])
+
+
 def _reverse_postorder(fn: Function) -> vec[Block]:
     seen = zeros(fn.block_count())
     postorder = vec[Block]()
@@ -67,7 +72,7 @@ def _reverse_postorder(fn: Function) -> vec[Block]:
         else:
             seen[successor] = 1
             stack = append(stack, successor)
-    return vec[Block]([postorder[~index] for index in range(len(postorder))])
+    return backwards(postorder)
 
 
 def _sort_predecessors(fn: Function) -> None:

@@ -98,7 +98,7 @@ class _CycleSearch:
                 else:
                     stack, block = pop(stack)
                     postorder = append(postorder, block)
-        return vec[Block]([postorder[~index] for index in range(len(postorder))])
+        return cfg.backwards(postorder)
 
 
 def _add_dispatcher(fn: Function, entries: vec[Block]) -> None:
