@@ -11,7 +11,7 @@ from shaderlift.containers.files import part
 from shaderlift.containers.origin import Origin
 from shaderlift.containers.raw import check_code
 from shaderlift.model import Abi, Shader, ShaderError, Snapshot, Source
-from shaderlift.model.limits import MAX_MODULE_BYTES
+from shaderlift.model.limits import LAST_BANK, MAX_MODULE_BYTES
 
 MAXWELL = (50, 52, 53)
 
@@ -25,7 +25,7 @@ WINDOW_BYTES = 1 << 24
 SHARED_WINDOW, LOCAL_WINDOW = 0xFE00_0000, 0xFF00_0000
 _MODULE_DATA = 0x7FE0_8000_0000
 
-_BANKS, _COMPILER_BANK, _BANK_BYTES = 18, 2, 1 << 16
+_COMPILER_BANK, _BANK_BYTES = 2, 1 << 16
 
 # Attributes of the .nv.info sections.
 _PARAMETER_BANK, _FRAME_SIZE, _STACK_SIZE, _PARAMETER = 0x0A, 0x11, 0x12, 0x17
@@ -107,7 +107,7 @@ def _kernel(elf: Elf, name: str, memory: Mapping[int, bytes], addresses: Mapping
             raise ShaderError(f"the code of {name!r} has yet to be linked to {relocation.symbol.name!r}")
 
     banks = {}
-    for bank in range(1, _BANKS):
+    for bank in range(1, LAST_BANK + 1):
         section = elf.sections.get(f".nv.constant{bank}.{name}") or elf.sections.get(f".nv.constant{bank}")
         if section and section.size > _BANK_BYTES:
             raise ShaderError(f"bank {bank} has {section.size} bytes, past the limit of {_BANK_BYTES}")

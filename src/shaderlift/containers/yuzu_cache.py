@@ -17,7 +17,7 @@ from shaderlift.containers.origin import Origin
 from shaderlift.containers.raw import HEADER_BYTES, check_code, compute_launch
 from shaderlift.model import Abi, RuntimeInfo, Shader, ShaderError, TextureInfo
 from shaderlift.model.drivers import layout_of
-from shaderlift.model.limits import MAX_LOCAL_BYTES, MAX_SHADERS, check_limit
+from shaderlift.model.limits import LAST_BANK, MAX_LOCAL_BYTES, MAX_SHADERS, check_limit
 from shaderlift.model.names import Stage, TextureType
 
 _FIRST_RECORD = 12
@@ -36,7 +36,6 @@ _COMPUTE_KEY_BYTES = 24
 _USUAL_KEY_BYTES = (1048, 1032, 1056, 624)
 _POSSIBLE_KEY_BYTES = range(48, 4097, 4)
 _PASSTHROUGH_MASK_BYTES = 32
-_BANKS = 18
 _TEXTURE_TYPES: tuple[TextureType, ...] = (
     *("1d", "1d_array", "2d", "2d_array", "3d"),
     *("cube", "cube_array", "buffer", "2d"),
@@ -171,7 +170,7 @@ def _merged(first: Shader, second: Shader) -> Shader:
 
 def _shader(data: bytes, state: _State, name: str) -> Shader:
     stage, skipped = _STAGES[state.kind], state.start - state.lowest
-    if not 0 <= skipped < state.code_bytes or state.texture_bank >= _BANKS:
+    if not 0 <= skipped < state.code_bytes or state.texture_bank > LAST_BANK:
         raise ShaderError("the record is damaged: its start or its texture bank is out of range")
     check_limit(state.local_bytes, MAX_LOCAL_BYTES, "the shader declares {} bytes of local memory")
     tables = state.offset + state.code_bytes

@@ -10,7 +10,7 @@ from typing import Any, get_args
 
 from shaderlift.loading.places import PLACE, parse_place, parse_texture, with_places
 from shaderlift.model import Shader, ShaderError, Source, Tessellation, TextureInfo
-from shaderlift.model.limits import MAX_LOCAL_BYTES, MAX_SHARED_BYTES
+from shaderlift.model.limits import LAST_BANK, MAX_LOCAL_BYTES, MAX_SHARED_BYTES
 from shaderlift.model.names import Api, Arch, Interpolation, NumberType, Primitive, Stage
 
 _Parser = Callable[[str], Any]
@@ -77,7 +77,7 @@ _KEYS: dict[str, _Parser] = {
     "input_primitive": _one_of(get_args(Primitive)),
     "tessellation": _tessellation,
     "driver": _one_of((*get_args(Api), "none")),
-    "texture_bank": _integer(0, 17),
+    "texture_bank": _integer(0, LAST_BANK),
     "targets": _targets,
     "depth": _flag,
     "sample_mask": _flag,

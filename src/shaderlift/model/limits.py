@@ -15,6 +15,8 @@ MAX_MODULE_BYTES = 1 << 26
 """Of the data that a cubin or an AMDGPU file loads."""
 MAX_SHARED_BYTES = 1 << 20
 MAX_LOCAL_BYTES = 1 << 24
+LAST_BANK = 17
+"""Of Maxwell's constant banks. This one is the hardware's."""
 
 
 def max_inlined(code_bytes: int) -> int:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from shaderlift.model.checks import check_alignment, check_choice, check_range
 from shaderlift.model.environment import Environment, Snapshot
 from shaderlift.model.errors import ShaderError
+from shaderlift.model.limits import LAST_BANK
 from shaderlift.model.names import Api, Arch, Stage
 from shaderlift.model.reflection import Source
 from shaderlift.model.runtime_info import RuntimeInfo
@@ -46,7 +47,7 @@ class Abi:
 
     def __post_init__(self) -> None:
         check_alignment("the guest's storage_alignment", self.storage_alignment)
-        check_range("texture_bank", self.texture_bank, 0, 17)
+        check_range("texture_bank", self.texture_bank, 0, LAST_BANK)
         if self.bindings is not None:
             check_choice("the API of the bindings", self.bindings, Api)
         for name in self.user_sgprs:

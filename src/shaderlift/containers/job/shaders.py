@@ -13,13 +13,12 @@ from shaderlift.containers.job.node import Node
 from shaderlift.containers.job.state import Buffer
 from shaderlift.containers.raw import read_raw
 from shaderlift.model import Abi, Shader, ShaderError
-from shaderlift.model.limits import MAX_LOCAL_BYTES, MAX_SHARED_BYTES
+from shaderlift.model.limits import LAST_BANK, MAX_LOCAL_BYTES, MAX_SHARED_BYTES
 from shaderlift.model.names import Stage
 
 if TYPE_CHECKING:
     from shaderlift.containers import amdgpu, cubin
 
-_LAST_BANK = 17
 _BANK_BYTES = 1 << 16
 
 
@@ -45,7 +44,7 @@ def read_program(node: Node, buffers: Mapping[str, Buffer]) -> Program:
     program = _unpack(node)
     shader = program.shader
     for key, value in node.get("constant_banks", {}).members():
-        bank = key.integer(0, _LAST_BANK)
+        bank = key.integer(0, LAST_BANK)
         if bank in shader.constants:
             key.fail(f"the shader's container fills bank {bank} itself")
         program.banks[bank] = buffers[value.choice(buffers, "buffer")].data
@@ -106,7 +105,7 @@ def choose_program(node: Node, programs: list[Program], stage: Stage | None) -> 
 
 def _read_abi(node: Node, abi: Abi) -> Abi:
     if bank := node.optional("texture_bank"):
-        abi = replace(abi, texture_bank=bank.integer(0, _LAST_BANK))
+        abi = replace(abi, texture_bank=bank.integer(0, LAST_BANK))
     if descriptors := node.optional("storage_descriptors"):
         descriptors.keys("offset", "count")
         start = descriptors.get("offset").integer(0, _BANK_BYTES - 16)
