@@ -30,11 +30,6 @@ PLACES = ("v0", "v1", "v3", "v4", "v5", "v6")
 POINTS, LINE_STRIP = 0, 1
 
 
-@pytest.fixture(params=["device", "opengl"])
-def drawing(request):
-    return request.getfixturevalue(request.param)
-
-
 def load(place, word):
     """Into v11."""
     return f"""

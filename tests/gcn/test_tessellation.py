@@ -45,11 +45,6 @@ COVER = "v_mad_f32 v0, v0, 2.0, -1.0\nv_mad_f32 v1, v1, 2.0, -1.0"
 EXPORT = "v_mov_b32 v2, 1.0\nexp pos0 v0, v1, v2, v2 done\nexp param0 v10, v11, v12, v13"
 
 
-@pytest.fixture(params=["device", "opengl"])
-def drawing(request):
-    return request.getfixturevalue(request.param)
-
-
 def factors(*values, start=0, ring_offset=RING_OFFSET):
     store = f"buffer_store_dword v4, v5, {RING}, {ring_offset} offen"
     body = lines(
