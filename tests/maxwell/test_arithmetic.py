@@ -183,6 +183,13 @@ def test_flags_come_from_the_sum_and_not_its_register(any_device):
     )
 
 
+@pytest.mark.parametrize("logic", ["LOP.OR.X.Z P0, RZ, R2, R3", "LOP3.LUT.X.Z P0, RZ, R2, R3, RZ, 0xfc"])
+def test_extended_logic_alone_may_read_the_zero_flag(any_device, logic):
+    body = f"IADD RZ.CC, R0, R1; {logic}; MOV R4, 0x1; SEL R0, R4, RZ, P0"
+    results = compute(any_device, body, [[1, WORD, 0, 0], [1, 2, 0, 0], [1, WORD, 4, 0]])
+    assert [result[0] for result in results] == [1, 0, 0]
+
+
 def test_shifts_and_fields(device):
     def extracted(a, b, c, d):
         offset, count = byte(b, 0), byte(b, 1)

@@ -47,8 +47,7 @@ def _roles() -> dict[str, int]:
 _BY_MNEMONIC: Final = _roles()
 _BY_ROW: Final = vec[i64]([_BY_MNEMONIC.get(encoding.mnemonic, PURE) for encoding in ENCODINGS])
 
-
-_FLAG_READERS: Final = frozenset("IADD3 IMNMX ISET ISETP P2R".split())
+_FLAG_READERS: Final = frozenset("IADD3 IMNMX ISET ISETP LOP LOP3 P2R".split())
 _MAY_READ_FLAGS: Final = vec[i64](
     [int(encoding.mnemonic in _FLAG_READERS or encoding.has(f.CONDITION)) for encoding in ENCODINGS]
 )
