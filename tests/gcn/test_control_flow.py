@@ -305,6 +305,12 @@ def test_denormals_can_be_switched_on(device):
     assert compute(device, body, [[3]]) == [[3, 0, 6, 0]]
 
 
+def test_the_float_mode_of_another_stage_is_ignored(device):
+    own = {"COMPUTE_PGM_RSRC1": 0xF0 << 12 | 63, "COMPUTE_PGM_RSRC2": 8 << 1}
+    registers = own | {"SPI_SHADER_PGM_RSRC1_PS": 63}
+    assert compute(device, "v_add_f32 v1, v0, v0", [[3]], registers=registers) == [[3, 6, 0, 0]]
+
+
 def test_each_call_returns_to_its_own_place(device):
     body = """
         s_getpc_b64 s[20:21]

@@ -10,6 +10,7 @@ from shaderlift.gcn.lift.machine import USER_DATA_BANK, Machine
 from shaderlift.ir import opcodes as op
 from shaderlift.ir import variables
 from shaderlift.ir.types import U32, U64
+from shaderlift.model import Shader
 from shaderlift.model.gcn_stages import hardware_stage
 
 _USUAL_USER_SGPRS: Final = 16
@@ -17,6 +18,13 @@ _SCRATCH_ENABLED: Final = 1
 _GROUP_ID_ENABLED: Final = 1 << 7  # for x; y and z follow
 _GROUP_INFO_ENABLED: Final = 1 << 10
 _LAST_THREAD_ID_SHIFT: Final = 11
+
+
+def rsrc1_name_of(shader: Shader) -> str:
+    """Each hardware stage has its own, and a shader may be given those of a whole pipeline."""
+    if shader.stage == "compute":
+        return "COMPUTE_PGM_RSRC1"
+    return "SPI_SHADER_PGM_RSRC1_" + ("PS" if shader.stage == "fragment" else hardware_stage(shader))
 
 
 def set_up_registers(m: Machine) -> None:

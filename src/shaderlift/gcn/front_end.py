@@ -8,7 +8,7 @@ from mypy_extensions import i64
 
 from shaderlift.gcn import roles
 from shaderlift.gcn.code import Code
-from shaderlift.gcn.entry import set_up_exec, set_up_registers
+from shaderlift.gcn.entry import rsrc1_name_of, set_up_exec, set_up_registers
 from shaderlift.gcn.graph import Graph, Span
 from shaderlift.gcn.lift import flow
 from shaderlift.gcn.lift.machine import WAVE_SIZE, Lifter, Machine
@@ -23,7 +23,7 @@ _NO_MODE: Final = -1
 
 
 def lift(program: Program) -> None:
-    _lift(program, set_up_registers)
+    _lift(program, rsrc1_name_of(program.shader), set_up_registers)
     copy = program.shader.copy_shader
     if copy is not None and program.stage == "geometry":
         program.copy = _lift_copy(program, copy)
@@ -36,7 +36,7 @@ def _lift_copy(geometry: Program, shader: Shader) -> Program:
         shader = replace(shader, environment=geometry.shader.environment)
     copy = Program(shader, geometry.target, geometry.profile, geometry.runtime)
     try:
-        _lift(copy, set_up_copy)
+        _lift(copy, "SPI_SHADER_PGM_RSRC1_VS", set_up_copy)
     except ShaderError as error:
         raise ShaderError(f"in the copy shader: {error}") from None
     # Code that came from guest memory is among what the result depends on.
@@ -46,7 +46,7 @@ def _lift_copy(geometry: Program, shader: Shader) -> Program:
     return copy
 
 
-def _lift(program: Program, set_up: Lifter) -> None:
+def _lift(program: Program, rsrc1_name: str, set_up: Lifter) -> None:
     fn, code = program.fn, Code(program)
     program.wave_size = WAVE_SIZE
     trace = Trace(program, code)
@@ -54,7 +54,7 @@ def _lift(program: Program, set_up: Lifter) -> None:
     spans = Graph(fn, trace, program.stage != "fragment").spans
     cfg.normalise(fn)
 
-    m = Machine(program)
+    m = Machine(program, rsrc1_name)
     m.ssa.filling = 0
     set_up_exec(m)
     set_up(m)

@@ -28,17 +28,14 @@ _USUAL_RSRC1: Final = 0xC0 << 12 | 63  # round to nearest, flush the denormals o
 
 @final
 class Machine:
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, rsrc1_name: str) -> None:
         self.program: Final = program
         self.fn: Final = program.fn
         words: i64 = len(program.shader.code) >> 2
         self.ir: Final = Builder(program.fn, 32 + 2 * words)
         self.ssa: Final = Ssa(program.fn, 32 + min(2 * words, 32 * len(program.fn.order)))
         self.exact_floats: Final = program.profile.float_mode == "exact"
-        rsrc1: i64 = _USUAL_RSRC1
-        for name, word in program.shader.registers.items():
-            if "PGM_RSRC1" in name:
-                rsrc1 = word
+        rsrc1: i64 = program.shader.registers.get(rsrc1_name, _USUAL_RSRC1)
         self.vgpr_count: Final[i64] = 4 * ((rsrc1 & 63) + 1)
         self.float_mode: i64 = rsrc1 >> 12 & 0xFF  # the low byte of the MODE register
         self.instruction: Final = Instruction()
