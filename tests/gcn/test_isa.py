@@ -113,6 +113,10 @@ def test_what_is_no_instruction_is_refused(words):
         ("v_mad_f32 v0, v1, v2, 100", "literal"),
         ("v_add_f32_e32 v0, v1, s2", "src1"),
         ("ds_read_b32 v0, v1 offset:65536", "offset"),
+        ("s_waitcnt vmcnt(16)", "vmcnt is 0 to 15"),
+        ("s_getreg_b32 s0, hwreg(64, 0, 1)", "register is 0 to 63"),
+        ("s_getreg_b32 s0, hwreg(1, 32, 1)", "offset is 0 to 31"),
+        ("s_getreg_b32 s0, hwreg(1, 0, 0)", "size is 1 to 32"),
     ],
 )
 def test_the_assembler_names_the_fault(text, message):

@@ -119,6 +119,11 @@ def test_geometry_and_tessellation():
     assert mode == Tessellation("quads", "fractional_odd", clockwise=True)
 
 
+def test_a_patch_that_is_too_large_is_refused():
+    with pytest.raises(ShaderError, match="at most 32 vertices"):
+        bare("AST.P a[0x0], R0", output_vertices=33)
+
+
 @pytest.mark.parametrize(("last", "primitive"), [(0, "points"), (1, "lines"), (5, "triangles_adjacency")])
 def test_the_vertices_that_are_read_tell_the_primitive(last, primitive):
     text = f"MOV32I R1, {last:#x}; ISBERD R1, [R1]; ALD R0, a[0x70], R1; AST a[0x70], R0; OUT.EMIT R0, RZ, RZ"

@@ -10,11 +10,11 @@ from shaderlift.containers.raw import HEADER_BYTES, check_code, header_stage
 from shaderlift.loading.overrides import Guesses
 from shaderlift.maxwell.header_writer import HeaderWriter
 from shaderlift.maxwell.survey import Survey
-from shaderlift.model import Abi, Shader
+from shaderlift.model import Abi, Shader, ShaderError
 from shaderlift.model.drivers import layout_of
 from shaderlift.model.names import Stage
 
-_USUAL_PATCH_VERTICES = 3
+_USUAL_PATCH_VERTICES, _MAX_PATCH_VERTICES = 3, 32
 
 
 def complete(bare: Bare, guesses: Guesses) -> Shader:
@@ -73,11 +73,20 @@ def _header(stage: Stage, survey: Survey, guesses: Guesses) -> bytes:
     if attributes.indexed:
         guesses.assumptions.append("an array of attributes lies within the first 16 locations")
     if stage == "tess_control":
-        count = _USUAL_PATCH_VERTICES
-        header.set_threads(guesses.settle("output_vertices", count, f"a patch leaves with {count} vertices"))
+        header.set_threads(_patch_vertices(guesses))
     elif stage == "geometry":
         _describe_geometry(header, survey, guesses)
     return header.finish()
+
+
+def _patch_vertices(guesses: Guesses) -> int:
+    usual = _USUAL_PATCH_VERTICES
+    count: int = guesses.settle("output_vertices", usual, f"a patch leaves with {usual} vertices")
+    if count > _MAX_PATCH_VERTICES:
+        raise ShaderError(
+            f"cannot assume output_vertices={count}: a patch has at most {_MAX_PATCH_VERTICES} vertices"
+        )
+    return count
 
 
 def _describe_geometry(header: HeaderWriter, survey: Survey, guesses: Guesses) -> None:

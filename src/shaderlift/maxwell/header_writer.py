@@ -22,10 +22,10 @@ class HeaderWriter:
         """Attributes by address."""
         for first, addresses in ((160, inputs), (400, outputs)):
             self._bits |= sum(1 << first + at // 4 for at in set(addresses) if at < header.MAPPED_BYTES)
-        self._bits |= min(patch_words, 255) << 56
+        self._bits |= patch_words << 56
 
     def set_threads(self, count: int) -> None:
-        self._bits |= min(count, 32) << 88
+        self._bits |= count << 88
 
     def set_passthrough(self) -> None:
         self._bits |= 1 << 24

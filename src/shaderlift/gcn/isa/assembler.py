@@ -138,13 +138,33 @@ def _parse_value(operand: Operand, token: str, fields: dict[str, int]) -> None:
     elif kind == "attribute" and (match := re.fullmatch(r"attr(\d+)\.([xyzw])", token)):
         value, fields["attrchan"] = int(match[1]), "xyzw".index(match[2])
     elif kind == "hwreg" and (match := re.fullmatch(r"hwreg\((\d+),(\d+),(\d+)\)", token)):
-        value = int(match[1]) | int(match[2]) << 6 | int(match[3]) - 1 << 11
+        value = _hardware_register(*map(int, match.groups()))
     elif kind == "counters" and re.fullmatch(r"(&?(vm|exp|lgkm)cnt\(\d+\))+", token):
-        given = {name: int(count) for name, count in re.findall(r"(\w+)\((\d+)\)", token)}
-        value = sum(min(given.get(name, most), most) << bit for name, (bit, most) in syntax.COUNTERS.items())
+        value = _counters({name: int(count) for name, count in re.findall(r"(\w+)\((\d+)\)", token)})
     else:
         value = _integer(token.removeprefix(f"{operand.field}:"), 16)
     fields[operand.field] = value
+
+
+def _hardware_register(number: int, offset: int, size: int) -> int:
+    _check_range("the register", number, 0, 63)
+    _check_range("the offset", offset, 0, 31)
+    _check_range("the size", size, 1, 32)
+    return number | offset << 6 | size - 1 << 11
+
+
+def _counters(given: Mapping[str, int]) -> int:
+    value = 0
+    for name, (bit, most) in syntax.COUNTERS.items():
+        count = given.get(name, most)
+        _check_range(name, count, 0, most)
+        value |= count << bit
+    return value
+
+
+def _check_range(what: str, value: int, least: int, most: int) -> None:
+    if not least <= value <= most:
+        raise ValueError(f"{what} is {least} to {most}, not {value}")
 
 
 def _parse_exported(operand: Operand, token: str, fields: dict[str, int]) -> None:
