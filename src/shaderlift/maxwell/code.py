@@ -9,12 +9,12 @@ from shaderlift.ir.guest import Guest
 from shaderlift.maxwell import header
 from shaderlift.model import Shader, ShaderError
 
-_BUNDLE: Final = 32  # a scheduling word and three instructions
+BUNDLE: Final = 32  # a scheduling word and three instructions
 
 
 def instruction_at(address: i64) -> i64:
     """Steps over the scheduling word, if that is what an address names."""
-    return address if address & (_BUNDLE - 1) else address + 8
+    return address if address & (BUNDLE - 1) else address + 8
 
 
 @final
@@ -42,12 +42,12 @@ class Code:
     def contains(self, address: i64) -> bool:
         if address < 0 or address & 7:
             return False
-        return len(self._bundle(address)) == _BUNDLE if self._is_live else address < self.size
+        return len(self._bundle(address)) == BUNDLE if self._is_live else address < self.size
 
     def word(self, address: i64) -> i64:
         if self._is_live:
-            return read_i64_le(self._bundle(address), address & (_BUNDLE - 1))
+            return read_i64_le(self._bundle(address), address & (BUNDLE - 1))
         return read_i64_le(self._data, self._start + address)
 
     def _bundle(self, address: i64) -> bytes:
-        return self._guest.memory(self.base + (address & -_BUNDLE), _BUNDLE) or b""
+        return self._guest.memory(self.base + (address & -BUNDLE), BUNDLE) or b""

@@ -8,7 +8,8 @@ from mypy_extensions import i64, mypyc_attr
 from shaderlift.ir.function import Function
 from shaderlift.ir.handles import NO_BLOCK, NONE, Block
 from shaderlift.maxwell import roles
-from shaderlift.maxwell.trace import EXITS, PT, Trace, guard_of, tests_flags
+from shaderlift.maxwell.isa.fields import PT
+from shaderlift.maxwell.trace import EXITS, Trace, guard_of, tests_flags
 
 # How a span's block ends.
 JUMPS: Final = 0  # or returns, with nothing more to do

@@ -12,15 +12,14 @@ from shaderlift.ir.guest import Guest
 from shaderlift.ir.program import BANK_BYTES, Program
 from shaderlift.ir.wrapping import to_signed
 from shaderlift.maxwell import roles
-from shaderlift.maxwell.code import Code, instruction_at
+from shaderlift.maxwell.code import BUNDLE, Code, instruction_at
 from shaderlift.maxwell.isa import encoding as kinds
 from shaderlift.maxwell.isa import fields as f
 from shaderlift.maxwell.isa.decoder import decode
 from shaderlift.maxwell.isa.encoding import Encoding
+from shaderlift.maxwell.isa.fields import ALWAYS, PT, RZ
 from shaderlift.model import ShaderError
 
-_RZ: Final = 255
-_PT: Final = 7
 _WORD_SIZE: Final = 4  # as LDC's size
 _LOOK_BACK: Final = 96  # instructions
 _LESS: Final = 1
@@ -66,7 +65,7 @@ class _Instruction(NamedTuple):
 
     def plain(self, mnemonic: str) -> bool:
         """Whether it is that instruction, unguarded, with an immediate or no operand B."""
-        unguarded = self.get(f.GUARD) == _PT and not self.get(f.GUARD_NOT)
+        unguarded = self.get(f.GUARD) == PT and not self.get(f.GUARD_NOT)
         direct = self.encoding.b_kind in (kinds.NONE, kinds.IMMEDIATE)
         return self.encoding.mnemonic == mnemonic and unguarded and direct
 
@@ -112,7 +111,7 @@ class JumpTables:
         branch = self._at(address)
         assert branch is not None
         bias = 0 if branch.encoding.has(f.BANK) else branch.get(f.OFFSET)
-        if not branch.encoding.has(f.BANK) and branch.get(f.RA) == _RZ:
+        if not branch.encoding.has(f.BANK) and branch.get(f.RA) == RZ:
             return [(0, _aim(self._code, branch.encoding, address, bias))]
         table = self._table(branch)
         if table is None:
@@ -142,7 +141,7 @@ class JumpTables:
         everything: list[_Instruction] = []
         address = 0
         while found := self._at(instruction_at(address)):
-            if found.plain("BRA") and found.get(f.CONDITION) == 15 and found.get(f.TARGET) == -8:
+            if found.plain("BRA") and found.get(f.CONDITION) == ALWAYS and found.get(f.TARGET) == -8:
                 break
             everything.append(found)
             address = found.address + 8
@@ -157,7 +156,7 @@ class JumpTables:
         ) // 4
 
     def _at(self, address: int) -> _Instruction | None:
-        if address % 32 == 0 or not self._code.contains(address):
+        if address % BUNDLE == 0 or not self._code.contains(address):
             return None
         word = self._code.word(address)
         encoding = decode(word)
@@ -168,12 +167,12 @@ class JumpTables:
         path: list[_Instruction] = []
         address = branch.address
         while address not in self._labels and len(path) < _LOOK_BACK:
-            address -= 16 if address % 32 == 8 else 8
+            address -= 16 if address % BUNDLE == 8 else 8
             previous = self._at(address)
             if previous is None:
                 break
             jumps = roles.role_of(previous.encoding.index) >= roles.CALL
-            if jumps and previous.get(f.GUARD) == _PT and previous.get(f.CONDITION) in (0, 15):
+            if jumps and previous.get(f.GUARD) == PT and previous.get(f.CONDITION) in (0, ALWAYS):
                 break
             path.append(previous)
         return path
@@ -185,7 +184,7 @@ class JumpTables:
             if at == len(path) or not _loads_for(path, at, branch):
                 return None
             path, load = path[at + 1 :], path[at]
-        if load.get(f.RA) == _RZ:
+        if load.get(f.RA) == RZ:
             return _Table(load.get(f.BANK), load.get(f.ADDRESS), 1)
         at = _definition(path, load.get(f.RA))
         count = None
@@ -206,7 +205,7 @@ def _loads_for(path: list[_Instruction], at: int, branch: _Instruction) -> bool:
     if load.encoding.mnemonic != "LDC" or load.get(f.SIZE) != _WORD_SIZE or load.get(f.MODE):
         return False
     predicate, negated = load.get(f.GUARD), load.get(f.GUARD_NOT)
-    if predicate == _PT:
+    if predicate == PT:
         return not negated
     changes = any(roles.may_write_predicate(one.encoding, one.word, predicate) for one in path[:at])
     return (predicate, negated) == (branch.get(f.GUARD), branch.get(f.GUARD_NOT)) and not changes
@@ -217,10 +216,10 @@ def _highest(path: list[_Instruction], start: int, register: int) -> int:
     bounds = [1 << 32]
     at = _definition(path, register, start)
     if at < len(path) and path[at].plain("IMNMX") and not path[at].get(f.SIGNED_A):
-        if path[at].get(f.PA) == _PT and not path[at].get(f.PA_NOT):
+        if path[at].get(f.PA) == PT and not path[at].get(f.PA_NOT):
             bounds.append(path[at].get(f.IMMEDIATE))
     for index, compare in enumerate(path):
-        is_test = compare.plain("ISETP") and compare.get(f.PA) == _PT and not compare.get(f.PA_NOT)
+        is_test = compare.plain("ISETP") and compare.get(f.PA) == PT and not compare.get(f.PA_NOT)
         if is_test and not (compare.get(f.SIGNED_A) or compare.get(f.X) or compare.get(f.BOOL_OP)):
             if _same_value(path, register, start, compare.get(f.RA), index + 1):
                 bounds.append(_bound_from(path, index))
@@ -245,7 +244,7 @@ def _bound_from(path: list[_Instruction], index: int) -> int:
     compare = path[index]
     predicate = compare.get(f.PD)
     for later in reversed(path[:index]):
-        leaves = roles.role_of(later.encoding.index) >= roles.POP and later.get(f.CONDITION) == 15
+        leaves = roles.role_of(later.encoding.index) >= roles.POP and later.get(f.CONDITION) == ALWAYS
         if leaves and later.get(f.GUARD) == predicate:
             slack = {_LESS: 1, _LESS_EQUAL: 0} if later.get(f.GUARD_NOT) else {_GREATER: 0, _GREATER_EQUAL: 1}
             if compare.get(f.COMPARE) in slack:

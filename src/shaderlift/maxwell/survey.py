@@ -9,10 +9,10 @@ from typing import NamedTuple
 from shaderlift.maxwell.isa import fields as f
 from shaderlift.maxwell.isa.decoder import decode
 from shaderlift.maxwell.isa.encoding import Encoding
+from shaderlift.maxwell.isa.fields import PT, RZ
 from shaderlift.model.names import Interpolation, Stage
 
 _MAX_SURVEYED_BYTES = 1 << 20
-_RZ, _PT = 255, 7
 _GENERIC, _GENERIC_END = 0x80, 0x280
 _INDEXABLE = range(_GENERIC, _GENERIC + 16 * 16, 4)
 _INVERSE_W, _TESS_COORD = 0x7C, 0x2F0
@@ -49,7 +49,7 @@ class _Instruction(NamedTuple):
         return self.encoding.field(self.word, field)
 
     def register(self, field: int) -> int:
-        return self.get(field) if self.encoding.has(field) else _RZ
+        return self.get(field) if self.encoding.has(field) else RZ
 
     def words(self) -> int:
         """Of the data in RD."""
@@ -61,11 +61,11 @@ class _Instruction(NamedTuple):
 
     def written(self) -> list[int]:
         first, second = self.register(f.RD), self.register(f.RD2)
-        if self.name in _STORES or first == _RZ:
+        if self.name in _STORES or first == RZ:
             return []
         if self.name not in _SHORT_TEXTURES:
             return list(range(first, first + self.words()))
-        if second == _RZ:
+        if second == RZ:
             return [first, first + 1][: 1 + (self.get(f.CHANNELS) >= 4)]
         return [first, first + 1, second, second + 1][
             : 3 + (self.get(f.CHANNELS) >= 4 or self.name == "TLD4S")
@@ -77,7 +77,7 @@ class _Instruction(NamedTuple):
         if self.name in _SHORT_TEXTURES or self.get(f.WIDE) or self.name[0] == "D" or self.get(f.SIZE_B) == 3:
             length = 2
         firsts = [self.register(field) for field in (f.RA, f.RB, f.RC)]
-        registers = [first + n for first in firsts if first != _RZ for n in range(length)]
+        registers = [first + n for first in firsts if first != RZ for n in range(length)]
         if self.name in _STORES:
             registers += range(self.register(f.RD), self.register(f.RD) + max(self.words(), length))
         return registers
@@ -97,7 +97,7 @@ class Survey:
                 elif each.name == "PCNT":
                     self._loops.append(range(target, after_loop if after_loop > target else size))
                 elif each.name == "BRA" and target <= each.address:
-                    if target >= each.address - 8 and each.get(f.GUARD) == _PT:
+                    if target >= each.address - 8 and each.get(f.GUARD) == PT:
                         break  # the branch to itself that ends a program
                     self._loops.append(range(target, each.address))
                 self._instructions.append(each)
@@ -138,7 +138,7 @@ class Survey:
     def local_bytes(self) -> int:
         ends = [
             each.get(f.ADDRESS) + 4 * each.words()
-            if each.register(f.RA) == _RZ
+            if each.register(f.RA) == RZ
             else max(each.get(f.OFFSET), 0) + _INDEXED_LOCAL_BYTES
             for each in self._named("LDL", "STL")
         ]
@@ -151,7 +151,7 @@ class Survey:
         for each in self._named("ALD", "AST", "AL2P"):
             start = each.get(f.ADDRESS)
             addresses = range(start, start + 4 * each.words(), 4)
-            if each.register(f.RA) != _RZ:
+            if each.register(f.RA) != RZ:
                 addresses, indexed = _INDEXABLE, True
             if each.get(f.PATCH):
                 patch_words = max(patch_words, max(addresses.stop, _TESS_LEVELS_END) // 4)
@@ -183,7 +183,7 @@ class Survey:
             carried = inverse = nothing
             if each.name == "IPA":
                 vector, mode = each.get(f.ADDRESS) & ~15, each.get(f.MODE)
-                if a != _RZ:
+                if a != RZ:
                     for address in _INDEXABLE[::4]:
                         modes.setdefault(address, ("flat" if mode == _CONSTANT else "smooth", False))
                 elif mode != _PASS:

@@ -17,14 +17,13 @@ from shaderlift.maxwell.code import Code, instruction_at
 from shaderlift.maxwell.isa import fields as f
 from shaderlift.maxwell.isa.decoder import ENCODINGS, decode
 from shaderlift.maxwell.isa.encoding import Encoding
+from shaderlift.maxwell.isa.fields import ALWAYS, PT
 from shaderlift.maxwell.jump_tables import JumpTables, destination
 from shaderlift.model import ShaderError
 from shaderlift.model.limits import max_inlined
 
 MAX_STACK_DEPTH: Final = 2048
 
-PT: Final = 7
-ALWAYS: Final = 15  # as a test of the condition code
 # A place is `stack << 32 | address`; these two are not places.
 NOWHERE: Final = 0
 EXITS: Final = -1

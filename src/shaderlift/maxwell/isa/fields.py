@@ -5,8 +5,13 @@ A comment that lists spellings gives the field's values, from 0.
 
 from typing import Final
 
+# Not names, but values that many fields share.
+RZ: Final = 255  # the register that reads as zero
+PT: Final = 7  # the predicate that is true
+ALWAYS: Final = 15  # the CONDITION that always holds
+
 UNNAMED: Final = 0  # bits that matter only to the text
-GUARD: Final = 1  # 7 (PT) in instructions that cannot be predicated
+GUARD: Final = 1  # PT in instructions that cannot be predicated
 GUARD_NOT: Final = 2
 
 # Constant and immediate operands
@@ -18,7 +23,7 @@ OFFSET: Final = 7  # in bytes, signed: added to RA
 ADDRESS: Final = 8  # in bytes, unsigned: the whole address where RA is RZ or absent
 TARGET: Final = 9  # in bytes, signed, from the next word
 
-# Registers (255 is RZ) and predicates (7 is PT)
+# Registers and predicates
 RD: Final = 10  # also the data of a store or a reduction
 RD2: Final = 11  # TEXS, TLDS, TLD4S: where the third and fourth results go
 RA: Final = 12

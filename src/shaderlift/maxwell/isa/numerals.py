@@ -5,6 +5,7 @@ import re
 import struct
 from collections.abc import Mapping
 
+from shaderlift.maxwell.isa.fields import PT, RZ
 from shaderlift.maxwell.isa.syntax import Number
 
 _INTEGER = r"-?(?:0x[0-9a-fA-F]+|\d+)|[A-Za-z_]\w*"
@@ -27,9 +28,9 @@ _SIGNALLING_NANS = {16: 0x7D00, 32: 0x7FA0_0000, 64: 0x7FF4_0000}
 def write(number: Number, value: int, address: int) -> str:
     match number.style:
         case "register":
-            return "RZ" if value == 255 else f"R{value}"
+            return "RZ" if value == RZ else f"R{value}"
         case "predicate":
-            return "PT" if value == 7 else f"P{value}"
+            return "PT" if value == PT else f"P{value}"
         case "unsigned":
             return hex(value % (1 << number.width))
         case "signed":
@@ -44,11 +45,11 @@ def read(number: Number, token: str, address: int, labels: Mapping[str, int]) ->
     """The field's value for a token. Raises ValueError or OverflowError if there is none."""
     match number.style:
         case "register":
-            if token != "RZ" and int(token[1:]) >= 255:
+            if token != "RZ" and int(token[1:]) >= RZ:
                 raise ValueError(token)
-            return 255 if token == "RZ" else int(token[1:])
+            return RZ if token == "RZ" else int(token[1:])
         case "predicate":
-            return 7 if token == "PT" else int(token[1])
+            return PT if token == "PT" else int(token[1])
         case "float":
             return _float_bits(token, number.width)
     value = labels[token] if token in labels else int(token, 0)

@@ -11,8 +11,9 @@ from shaderlift.ir.known_bits import possible_bits
 from shaderlift.ir.types import U32
 from shaderlift.maxwell.isa import encoding as kinds
 from shaderlift.maxwell.isa import fields as f
+from shaderlift.maxwell.isa.fields import PT, RZ
 from shaderlift.maxwell.lift import flags
-from shaderlift.maxwell.lift.machine import PT, RZ, Lifters, Machine
+from shaderlift.maxwell.lift.machine import Lifters, Machine
 
 # The selectors that PRMT's named modes stand for, by the low two bits of operand B.
 _PERMUTATIONS: Final[tuple[tuple[int, int, int, int], ...]] = (

@@ -9,8 +9,9 @@ from shaderlift.ir.builder import Builder
 from shaderlift.ir.handles import NONE, Value
 from shaderlift.ir.types import BOOL, F32
 from shaderlift.maxwell.isa import fields as f
+from shaderlift.maxwell.isa.fields import PT
 from shaderlift.maxwell.lift import bits, flags, floating
-from shaderlift.maxwell.lift.machine import CARRY, PREDICATES, PT, ZERO, Lifters, Machine
+from shaderlift.maxwell.lift.machine import CARRY, PREDICATES, ZERO, Lifters, Machine
 
 # A comparison's number has a bit for each outcome that makes it true.
 _LESS: Final = 1

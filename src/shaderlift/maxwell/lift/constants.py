@@ -9,8 +9,9 @@ from shaderlift.ir.handles import Value
 from shaderlift.ir.known_bits import possible_bits
 from shaderlift.ir.program import BANK_BYTES
 from shaderlift.maxwell.isa import fields as f
+from shaderlift.maxwell.isa.fields import RZ
 from shaderlift.maxwell.lift import memory
-from shaderlift.maxwell.lift.machine import BANKS, RZ, Lifters, Machine
+from shaderlift.maxwell.lift.machine import BANKS, Lifters, Machine
 
 # LDC's modes. All but the first add the address's high half to the bank.
 _ONE_BANK: Final = 0

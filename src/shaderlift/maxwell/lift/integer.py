@@ -10,12 +10,12 @@ from shaderlift.ir.handles import NONE, Value
 from shaderlift.ir.types import BOOL, U32
 from shaderlift.ir.windows import GENERIC_IS_GLOBAL, in_window
 from shaderlift.maxwell.isa import fields as f
+from shaderlift.maxwell.isa.fields import PT
 from shaderlift.maxwell.lift import flags
 from shaderlift.maxwell.lift.machine import (
     CARRY,
     LOW_ADDRESS,
     OVERFLOW,
-    PT,
     SIGN,
     ZERO,
     Lifters,

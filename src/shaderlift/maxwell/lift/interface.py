@@ -12,7 +12,8 @@ from shaderlift.ir.types import BOOL, F32, U32
 from shaderlift.ir.wrapping import WORD
 from shaderlift.maxwell import attributes, header
 from shaderlift.maxwell.isa import fields as f
-from shaderlift.maxwell.lift.machine import HANDED_OVER, RZ, Lifters, Machine
+from shaderlift.maxwell.isa.fields import RZ
+from shaderlift.maxwell.lift.machine import HANDED_OVER, Lifters, Machine
 from shaderlift.maxwell.lift.warp import lane
 
 _USUAL_PATCH_LOCATIONS: Final = 8

@@ -16,11 +16,10 @@ from shaderlift.maxwell.header import Header
 from shaderlift.maxwell.isa import encoding as kinds
 from shaderlift.maxwell.isa import fields as f
 from shaderlift.maxwell.isa.decoder import ENCODINGS
+from shaderlift.maxwell.isa.fields import PT, RZ
 from shaderlift.model import ShaderError
 from shaderlift.model.limits import LAST_BANK
 
-RZ: Final = 255
-PT: Final = 7
 BANKS: Final[i64] = LAST_BANK + 1
 
 # The SSA variables after the registers.

@@ -10,7 +10,8 @@ from shaderlift.ir import types
 from shaderlift.ir.handles import NONE, Value
 from shaderlift.ir.types import BOOL, U32, U64
 from shaderlift.maxwell.isa import fields as f
-from shaderlift.maxwell.lift.machine import PT, RZ, Lifters, Machine
+from shaderlift.maxwell.isa.fields import PT, RZ
+from shaderlift.maxwell.lift.machine import Lifters, Machine
 
 _SPACES: Final = {
     "LD": attr.GENERIC,

@@ -10,8 +10,9 @@ from shaderlift.ir import opcodes as op
 from shaderlift.ir.handles import NONE, Value
 from shaderlift.ir.types import BOOL, F32, F32X4, U32, U32X3
 from shaderlift.maxwell.isa import fields as f
+from shaderlift.maxwell.isa.fields import PT
 from shaderlift.maxwell.lift import memory, texture
-from shaderlift.maxwell.lift.machine import PT, Lifters, Machine
+from shaderlift.maxwell.lift.machine import Lifters, Machine
 
 _SHAPES: Final[tuple[int, ...]] = (
     *(attr.SHAPE_1D, attr.SHAPE_BUFFER, attr.SHAPE_1D_ARRAY),

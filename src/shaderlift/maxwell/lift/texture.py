@@ -15,7 +15,8 @@ from shaderlift.ir import opcodes as op
 from shaderlift.ir.handles import NONE, Value
 from shaderlift.ir.types import BOOL, F32, F32X2, F32X4, U32, U32X3
 from shaderlift.maxwell.isa import fields as f
-from shaderlift.maxwell.lift.machine import PT, RZ, Lifters, Machine
+from shaderlift.maxwell.isa.fields import PT, RZ
+from shaderlift.maxwell.lift.machine import Lifters, Machine
 
 # Levels of detail.
 _IMPLICIT: Final = 0

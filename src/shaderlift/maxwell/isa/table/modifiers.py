@@ -57,7 +57,7 @@ def float_compare(low: int) -> Node:
 def condition(low: int) -> Node:
     """The operand that tests the condition code, left out when always true."""
     return Short(
-        {bits(f.CONDITION, low, 5): 15}, "", Sequence("CC", choice(f.CONDITION, low, 5, *CONDITIONS))
+        {bits(f.CONDITION, low, 5): f.ALWAYS}, "", Sequence("CC", choice(f.CONDITION, low, 5, *CONDITIONS))
     )
 
 

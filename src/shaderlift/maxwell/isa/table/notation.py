@@ -6,8 +6,7 @@ from shaderlift.maxwell.isa import fields as f
 from shaderlift.maxwell.isa.layout import Field
 from shaderlift.maxwell.isa.syntax import Choice, Node, Number, Required, Row, Sequence, Short, Silent, Syntax
 
-RZ = 255
-PT = 7
+RZ, PT = f.RZ, f.PT
 
 
 @cache
