@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Sequence
 from functools import cache
 
-from shaderlift.maxwell.header import MAPPED_BYTES, SIZE
+from shaderlift.maxwell import header
 from shaderlift.maxwell.isa import settings_syntax
 from shaderlift.maxwell.isa.settings_syntax import Setting, subsets
 from shaderlift.model import ShaderError
@@ -14,22 +14,22 @@ DIRECTIVE = ".header"
 _COMMON = {
     "layout": Setting(0, 5, ("", "vertices", "pixels")),
     "version": Setting(5, 5),
-    "stage": Setting(10, 4, ("", "vertex", "tess_control", "tess_eval", "geometry", "fragment")),
+    "stage": Setting(header.STAGE, 4, ("", *header.STAGES.values())),
     "many_targets": Setting(14),
     "kills": Setting(15),
     "global_stores": Setting(16),
     "sass_version": Setting(17, 4),
-    "passthrough": Setting(24),
+    "passthrough": Setting(header.PASSTHROUGH),
     "loads_or_stores": Setting(26),
     "doubles": Setting(27),
     "streams": Setting(28, 4, subsets("0123", ",")),
-    "local_low_bytes": Setting(32, 24),
-    "patch_words": Setting(56, 8),
-    "local_high_bytes": Setting(64, 24),
-    "threads_per_primitive": Setting(88, 8),
+    "local_low_bytes": Setting(header.LOCAL_LOW_BYTES, 24),
+    "patch_words": Setting(header.PATCH_WORDS, 8),
+    "local_high_bytes": Setting(header.LOCAL_HIGH_BYTES, 24),
+    "threads_per_primitive": Setting(header.THREADS_PER_PRIMITIVE, 8),
     "stack_bytes": Setting(96, 24),
-    "topology": Setting(120, 4, ("", "points", "", "", "", "", "line_strip", "triangle_strip")),
-    "max_vertices": Setting(128, 12),
+    "topology": Setting(header.TOPOLOGY, 4, tuple(header.TOPOLOGIES.get(n, "") for n in range(8))),
+    "max_vertices": Setting(header.MAX_VERTICES, 12),
     "store_start": Setting(140, 8),
     "store_end": Setting(152, 8),
 }
@@ -55,21 +55,29 @@ def read_header(lines: Sequence[tuple[int, str]]) -> bytes:
             bits = settings_syntax.apply(settings, word, bits)
         except ValueError as error:
             raise ShaderError(f"line {line}: {error}", instruction=word) from None
-    return bits.to_bytes(SIZE, "little")
+    return bits.to_bytes(header.SIZE, "little")
 
 
 @cache
 def _groups(pixels: bool) -> list[dict[str, Setting]]:
     """The common settings, inputs, outputs, and the bits that are left over."""
     if pixels:
-        inputs = _attributes("in", 0, 0x80, 160) | _attributes("in", 0x80, 0x2A0, 192, _INTERPOLATIONS)
-        inputs |= _attributes("in", 0x2C0, 0x300, 464) | _attributes("in", 0x300, 0x3A0, 480, _INTERPOLATIONS)
-        outputs = {f"target{number}": Setting(576 + 4 * number, 4, subsets("xyzw")) for number in range(8)}
-        outputs |= {"sample_mask": Setting(608), "depth": Setting(609)}
+        inputs = (
+            _attributes("in", 0, 0x80, header.INPUT_MAP)
+            | _attributes("in", 0x80, 0x2A0, header.GENERIC_MODES, _INTERPOLATIONS)
+            | _attributes("in", 0x2C0, 0x300, header.SYSTEM_INPUTS)
+            | _attributes("in", 0x300, 0x3A0, header.TEXTURE_MODES, _INTERPOLATIONS)
+        )
+        outputs = {
+            f"target{number}": Setting(header.TARGET_MASKS + 4 * number, 4, subsets("xyzw"))
+            for number in range(8)
+        }
+        outputs |= {"sample_mask": Setting(header.SAMPLE_MASK), "depth": Setting(header.DEPTH)}
     else:
-        inputs, outputs = _attributes("in", 0, MAPPED_BYTES, 160), _attributes("out", 0, MAPPED_BYTES, 400)
+        inputs = _attributes("in", 0, header.MAPPED_BYTES, header.INPUT_MAP)
+        outputs = _attributes("out", 0, header.MAPPED_BYTES, header.OUTPUT_MAP)
     named = sum(setting.mask for setting in (_COMMON | inputs | outputs).values())
-    reserved = {f"bit{bit}": Setting(bit) for bit in range(8 * SIZE) if not named >> bit & 1}
+    reserved = {f"bit{bit}": Setting(bit) for bit in range(8 * header.SIZE) if not named >> bit & 1}
     return [_COMMON, inputs, outputs, reserved]
 
 
