@@ -4,15 +4,7 @@ from collections.abc import Iterator
 
 from shaderlift.maxwell.isa import fields as f
 from shaderlift.maxwell.isa.layout import Field
-from shaderlift.maxwell.isa.syntax import (
-    Choice,
-    Number,
-    Row,
-    Sequence,
-    Short,
-    Silent,
-    Syntax,
-)
+from shaderlift.maxwell.isa.syntax import Choice, Number, Row, Sequence, Short, Silent, Syntax
 from shaderlift.maxwell.isa.table import modifiers as m
 from shaderlift.maxwell.isa.table import operands as o
 from shaderlift.maxwell.isa.table.notation import (

@@ -3,24 +3,10 @@
 from collections.abc import Iterator
 
 from shaderlift.maxwell.isa import fields as f
-from shaderlift.maxwell.isa.syntax import (
-    Node,
-    Number,
-    Row,
-    Sequence,
-    Silent,
-    Syntax,
-)
+from shaderlift.maxwell.isa.syntax import Node, Number, Row, Sequence, Silent, Syntax
 from shaderlift.maxwell.isa.table import modifiers as m
 from shaderlift.maxwell.isa.table import operands as o
-from shaderlift.maxwell.isa.table.notation import (
-    bits,
-    choice,
-    flag,
-    ignored,
-    required,
-    row,
-)
+from shaderlift.maxwell.isa.table.notation import bits, choice, flag, ignored, required, row
 
 _FLOAT_TYPES = (None, ".F16", ".F32", ".F64")
 _TO_INTEGER = (".ROUND", ".FLOOR", ".CEIL", ".TRUNC")

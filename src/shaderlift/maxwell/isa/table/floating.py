@@ -3,21 +3,10 @@
 from collections.abc import Iterator
 
 from shaderlift.maxwell.isa import fields as f
-from shaderlift.maxwell.isa.syntax import (
-    Node,
-    Row,
-    Sequence,
-    Silent,
-    Syntax,
-)
+from shaderlift.maxwell.isa.syntax import Node, Row, Sequence, Silent, Syntax
 from shaderlift.maxwell.isa.table import modifiers as m
 from shaderlift.maxwell.isa.table import operands as o
-from shaderlift.maxwell.isa.table.notation import (
-    bits,
-    choice,
-    flag,
-    row,
-)
+from shaderlift.maxwell.isa.table.notation import bits, choice, flag, row
 
 _SCALE = choice(f.SCALE, 41, 3, "", ".D2", ".D4", ".D8", ".M8", ".M4", ".M2")
 _FUNCTION = choice(

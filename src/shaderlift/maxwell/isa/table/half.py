@@ -4,24 +4,10 @@ from collections.abc import Iterator
 
 from shaderlift.maxwell.isa import fields as f
 from shaderlift.maxwell.isa.layout import Field
-from shaderlift.maxwell.isa.syntax import (
-    Node,
-    Number,
-    Row,
-    Sequence,
-    Silent,
-    Syntax,
-)
+from shaderlift.maxwell.isa.syntax import Node, Number, Row, Sequence, Silent, Syntax
 from shaderlift.maxwell.isa.table import modifiers as m
 from shaderlift.maxwell.isa.table import operands as o
-from shaderlift.maxwell.isa.table.notation import (
-    bits,
-    choice,
-    flag,
-    ignored,
-    implied,
-    row,
-)
+from shaderlift.maxwell.isa.table.notation import bits, choice, flag, ignored, implied, row
 
 
 def _swizzle(name: int, low: int) -> Node:

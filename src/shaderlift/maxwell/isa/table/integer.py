@@ -4,29 +4,12 @@ from collections.abc import Iterator
 
 from shaderlift.maxwell.isa import fields as f
 from shaderlift.maxwell.isa.layout import Field
-from shaderlift.maxwell.isa.syntax import (
-    Choice,
-    Node,
-    Number,
-    Row,
-    Sequence,
-    Syntax,
-)
+from shaderlift.maxwell.isa.syntax import Choice, Node, Row, Sequence, Syntax
 from shaderlift.maxwell.isa.table import modifiers as m
 from shaderlift.maxwell.isa.table import operands as o
-from shaderlift.maxwell.isa.table.notation import (
-    choice,
-    flag,
-    ignored,
-    implied,
-    optional,
-    row,
-    unsigned,
-)
+from shaderlift.maxwell.isa.table.notation import choice, flag, ignored, implied, optional, row, unsigned
 
 _COMPARE = choice(f.COMPARE, 49, 3, *m.ORDERED, ".T")
-# nvdisasm prints this one without its sign extension.
-_INTEGER_20 = Number(o.INTEGER.field, "unsigned", 20)
 
 
 def _high(bit: int) -> Node:
@@ -56,7 +39,7 @@ def _sums() -> Iterator[Row]:
     c = o.source_c(o.C, neg=49, suffix=choice(f.HALF_C, 31, 2, *halves))
     yield row("IADD3", 0x5CC0, [choice(f.SHIFT, 37, 2, "", ".RS", ".LS"), m.extended(48)], o.D_CC, a, b, c)
     a, c = o.source_a(neg=51), o.source_c(o.C, neg=49)
-    for op, b in ((0x4CC0, o.CONSTANT), (0x38C0, _INTEGER_20)):
+    for op, b in ((0x4CC0, o.CONSTANT), (0x38C0, o.INTEGER_20)):
         yield row("IADD3", op, [m.extended(48)], o.D_CC, a, o.source_b(b, neg=50), c)
 
 

@@ -3,17 +3,10 @@
 from collections.abc import Iterator
 
 from shaderlift.maxwell.isa import fields as f
-from shaderlift.maxwell.isa.syntax import (
-    Node,
-    Number,
-    Row,
-    Sequence,
-    Syntax,
-)
+from shaderlift.maxwell.isa.syntax import Node, Row, Sequence, Syntax
 from shaderlift.maxwell.isa.table import modifiers as m
 from shaderlift.maxwell.isa.table import operands as o
 from shaderlift.maxwell.isa.table.notation import (
-    PT,
     choice,
     flag,
     ignored,
@@ -23,8 +16,6 @@ from shaderlift.maxwell.isa.table.notation import (
     row,
     unsigned,
 )
-
-_NO_PD = implied(f.PD, PT)
 
 
 def _logic_op(low: int) -> Node:
@@ -58,12 +49,12 @@ def _bitwise() -> Iterator[Row]:
         sources = o.inverted(o.A, f.NOT_A, 39), o.inverted(b, f.NOT_B, 40)
         yield row("LOP", op, [_logic_op(41), m.extended(43), _pd_test(44)], o.OPTIONAL_PD, o.D_CC, *sources)
     sources = o.inverted(o.A, f.NOT_A, 55), o.inverted(o.BITS_32I, f.NOT_B, 56)
-    yield row("LOP32I", 0x0400, [_logic_op(53), m.extended(57), _NO_PD], o.D_CC_32I, *sources)
+    yield row("LOP32I", 0x0400, [_logic_op(53), m.extended(57), o.NO_PD], o.D_CC_32I, *sources)
 
     mods: list[Syntax] = [".LUT", m.extended(38), _pd_test(36)]
     yield row("LOP3", 0x5BE0, mods, o.OPTIONAL_PD, o.D_CC, o.A, o.B, o.C, unsigned(f.LUT, 28, 8))
     for op, x, b in ((0x0200, 56, o.CONSTANT), (0x3C00, 57, o.INTEGER)):
-        yield row("LOP3", op, [".LUT", m.extended(x), _NO_PD], o.D_CC, o.A, b, o.C, unsigned(f.LUT, 48, 8))
+        yield row("LOP3", op, [".LUT", m.extended(x), o.NO_PD], o.D_CC, o.A, b, o.C, unsigned(f.LUT, 48, 8))
 
     for op, b in o.b_forms(0x5C08, 0x4C08, 0x3808, o.INTEGER):
         yield row("POPC", op, [], o.D, o.inverted(b, f.NOT_B, 40))
@@ -107,5 +98,5 @@ def _predicates() -> Iterator[Row]:
     byte, flags = choice(f.BYTE, 41, 2, *m.BYTES), flag(f.USES_CC, 40, "CC", "PR")
     for op, b in o.b_forms(0x5CE8, 0x4CE8, 0x38E8, o.INTEGER):
         yield row("P2R", op, [byte], o.D, flags, o.A, b)
-    for op, b in o.b_forms(0x5CF0, 0x4CF0, 0x38F0, Number(o.INTEGER.field, "unsigned", 20)):
+    for op, b in o.b_forms(0x5CF0, 0x4CF0, 0x38F0, o.INTEGER_20):
         yield row("R2P", op, [], flags, o.source_a(suffix=byte), b)

@@ -4,15 +4,7 @@ from collections.abc import Iterator
 
 from shaderlift.maxwell.isa import fields as f
 from shaderlift.maxwell.isa.layout import Field
-from shaderlift.maxwell.isa.syntax import (
-    Choice,
-    Node,
-    Number,
-    Reserved,
-    Row,
-    Sequence,
-    Syntax,
-)
+from shaderlift.maxwell.isa.syntax import Choice, Node, Number, Reserved, Row, Sequence, Syntax
 from shaderlift.maxwell.isa.table import modifiers as m
 from shaderlift.maxwell.isa.table import operands as o
 from shaderlift.maxwell.isa.table.notation import (
@@ -32,9 +24,7 @@ from shaderlift.maxwell.isa.table.notation import (
 )
 
 _ADDRESS = o.address(20, 24)
-_NO_PD = implied(f.PD, PT)
-# The sparse forms report in a predicate, whose number is stored complemented.
-_SPARSE_PD = Number(Field(f.PD, (41, 3, -1), bias=PT), "predicate")
+_SPARSE_PD = o.resident(41)
 
 
 def _wide(bit: int) -> Node:
@@ -60,7 +50,7 @@ def _loads_and_stores() -> Iterator[Row]:
     )
 
     mods = [_wide(45), choice(f.CACHE, 46, 2, *m.LOAD_CACHES), _size(48, ".U.128")]
-    yield row("LDG", 0xEED0, [*mods, _NO_PD], o.D, _ADDRESS)
+    yield row("LDG", 0xEED0, [*mods, o.NO_PD], o.D, _ADDRESS)
     yield row("LDG", 0xEEC8, mods, _SPARSE_PD, o.D, o.address(20, 20))
     yield row("STG", 0xEED8, [_wide(45), choice(f.CACHE, 46, 2, *m.STORE_CACHES), _size(48)], _ADDRESS, o.D)
     yield row("LDL", 0xEF40, [choice(f.CACHE, 44, 2, "", ".LU", ".CI", ".CV"), _size(48)], o.D, _ADDRESS)
@@ -97,13 +87,13 @@ def _atomics() -> Iterator[Row]:
     bare = Sequence("[", o.A, "]", Reserved({o.A.field: RZ}))
     yield row("RED", 0xEBF8, [wide, choice(f.ATOMIC_OP, 23, 3, *m.ATOMIC_OPS), data_type(20)], address, o.D)
     yield row(
-        "ATOM", 0xED00, [wide, operation(52, None, ".SAFEADD"), data_type(49), _NO_PD], o.D, address, o.B
+        "ATOM", 0xED00, [wide, operation(52, None, ".SAFEADD"), data_type(49), o.NO_PD], o.D, address, o.B
     )
     yield row(
         "ATOM", 0xEE60, [wide, operation(44, None, ".SAFEADD"), data_type(49)], _SPARSE_PD, o.D, bare, o.B
     )
     for size, b, c in _swap_forms(49, 50):
-        yield row("ATOM", 0xEEF0, [wide, m.COMPARE_AND_SWAP, size, _NO_PD], o.D, address, b, c)
+        yield row("ATOM", 0xEEF0, [wide, m.COMPARE_AND_SWAP, size, o.NO_PD], o.D, address, b, c)
         yield row("ATOM", 0xEE70, [wide, m.COMPARE_AND_SWAP, size], _SPARSE_PD, o.D, bare, b, c)
 
     address = o.address(30, 22, 4)
@@ -132,7 +122,7 @@ def _cache_control() -> Iterator[Row]:
         "CCTLL", 0xEF80, [required(4, 2, 0), choice(f.MODE, 0, 4, None, *on_a_line)], o.address(22, 22, 4)
     )
     yield row("CCTLT", 0xEBF0, [".IVALL", required(0, 2, 0, f.MODE), required(36, 13, 0)])
-    yield row("CCTLT", 0xEBF0, [".IVTH", required(0, 2, 1, f.MODE)], unsigned(f.SLOT, 36, 13))
+    yield row("CCTLT", 0xEBF0, [".IVTH", required(0, 2, 1, f.MODE)], o.SLOT)
     yield row("CCTLT", 0xEBE8, [".IVTH", required(0, 2, 1, f.MODE)], o.C)
 
     scope = choice(f.MODE, 8, 2, ".CTA", ".GL", ".SYS", ".VC")

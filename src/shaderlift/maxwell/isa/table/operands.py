@@ -11,6 +11,7 @@ from shaderlift.maxwell.isa.table.notation import (
     bits,
     choice,
     flag,
+    implied,
     negatable,
     optional,
     predicate,
@@ -32,6 +33,8 @@ PD = predicate(f.PD, 3)
 PD2 = predicate(f.PD2, 0)
 PA = negatable(f.PA, f.PA_NOT, 39)
 OPTIONAL_PD = optional(predicate(f.PD, 48), PT)
+NO_PD = implied(f.PD, PT)
+SLOT = unsigned(f.SLOT, 36, 13)
 
 _BANK = unsigned(f.BANK, 34, 5)
 _BANK_OFFSET = Number(bits(f.BANK_OFFSET, 20, 14, 4), "signed", 16)
@@ -40,6 +43,7 @@ _SPACED_CONSTANT = Sequence("c[", _BANK, "] [", _BANK_OFFSET, "]")  # nvdisasm's
 
 # An ordinary immediate has 19 bits in B's place, and its sign among the opcode's.
 INTEGER = Number(Field(f.IMMEDIATE, (56, 1, 0xFFF80000), (20, 19, 1)), "signed")
+INTEGER_20 = Number(INTEGER.field, "unsigned", 20)  # where nvdisasm leaves out the sign extension
 _TOP_20_BITS = Field(f.IMMEDIATE, (56, 1, 1 << 31), (20, 19, 1 << 12))
 FLOAT = Number(_TOP_20_BITS, "float", 32)
 DOUBLE = Number(_TOP_20_BITS, "float", 64)
@@ -104,6 +108,11 @@ def inverted(operand: Node, name: int, bit: int) -> Node:
     if _is_immediate(operand):
         return Sequence(operand, flag(name, bit, ".INV"))
     return Sequence(flag(name, bit, "~"), operand)
+
+
+def resident(low: int) -> Number:
+    """The predicate that a sparse access reports in. Its number is stored complemented."""
+    return Number(Field(f.PD, (low, 3, -1), bias=PT), "predicate")
 
 
 def short_immediate(width: int) -> Node:

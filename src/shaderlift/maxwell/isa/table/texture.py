@@ -4,14 +4,7 @@ from collections.abc import Iterator
 
 from shaderlift.maxwell.isa import fields as f
 from shaderlift.maxwell.isa.layout import Field
-from shaderlift.maxwell.isa.syntax import (
-    Node,
-    Reserved,
-    Row,
-    Sequence,
-    Silent,
-    Syntax,
-)
+from shaderlift.maxwell.isa.syntax import Node, Reserved, Row, Sequence, Silent, Syntax
 from shaderlift.maxwell.isa.table import operands as o
 from shaderlift.maxwell.isa.table.notation import (
     PT,
@@ -29,7 +22,6 @@ from shaderlift.maxwell.isa.table.notation import (
     unsigned,
 )
 
-_SLOT = unsigned(f.SLOT, 36, 13)
 _BINDLESS = Sequence(".B", implied(f.BINDLESS))
 _NO_SLOT = "0x0"
 _MASK = unsigned(f.MASK, 31, 4)
@@ -97,16 +89,16 @@ def rows() -> Iterator[Row]:
 
 
 def _accesses() -> Iterator[Row]:
-    for op, bindless, slot, low in ((0xC000, Sequence(), _SLOT, 54), (0xDE80, _BINDLESS, _NO_SLOT, 36)):
+    for op, bindless, slot, low in ((0xC000, Sequence(), o.SLOT, 54), (0xDE80, _BINDLESS, _NO_SLOT, 36)):
         lod = choice(f.LOD, low + 1, 3, "", ".LZ", ".LB", ".LL", None, None, ".LBA", ".LLA")
         yield _access("TEX", op, [bindless, lod, _lod_clamp(low + 4), _aoffi(low), _DC, _NDV], slot)
-    for op, bindless, slot, low in ((0xC800, Sequence(), _SLOT, 54), (0xDEC0, _BINDLESS, _NO_SLOT, 36)):
+    for op, bindless, slot, low in ((0xC800, Sequence(), o.SLOT, 54), (0xDEC0, _BINDLESS, _NO_SLOT, 36)):
         offsets = Sequence(_aoffi(low), flag(f.PTP, low + 1, ".PTP"), Reserved({bits(f.UNNAMED, low, 2): 3}))
         yield _access(
             "TLD4", op, [_component(low + 2), bindless, offsets, _DC, _NDV, required(low + 4, 1, 0)], slot
         )
     lod = Sequence(flag(f.UNNAMED, 55, ".LL", ".LZ"), Silent(Field(f.LOD, (55, 1, 2), bias=1)))
-    for op, bindless, slot in ((0xDC00, Sequence(), _SLOT), (0xDD00, _BINDLESS, _NO_SLOT)):
+    for op, bindless, slot in ((0xDC00, Sequence(), o.SLOT), (0xDD00, _BINDLESS, _NO_SLOT)):
         mods: list[Syntax] = [
             bindless,
             lod,
@@ -115,7 +107,7 @@ def _accesses() -> Iterator[Row]:
             flag(f.CLAMP, 54, ".CL"),
         ]
         yield _access("TLD", op, mods, slot)
-    for op, bindless, slot in ((0xDE00, Sequence(), _SLOT), (0xDE40, _BINDLESS, _NO_SLOT)):
+    for op, bindless, slot in ((0xDE00, Sequence(), o.SLOT), (0xDE40, _BINDLESS, _NO_SLOT)):
         yield _access("TXD", op, [bindless, _lod_clamp(50), _aoffi(35)], slot, o.B)
 
 
@@ -128,9 +120,9 @@ def _short_forms() -> Iterator[Row]:
     for mnemonic, op, modes in (("TEXS", 0xD000, _TEXS_MODES), ("TLDS", 0xD200, _TLDS_MODES)):
         mode, shape = (choice(f.MODE, 53, 4, *column) for column in zip(*modes, strict=True))
         for channels in (up_to_two, more):
-            yield row(mnemonic, op, [f16, mode, _NODEP], _D2, o.D, o.A, _OPTIONAL_B, _SLOT, shape, channels)
+            yield row(mnemonic, op, [f16, mode, _NODEP], _D2, o.D, o.A, _OPTIONAL_B, o.SLOT, shape, channels)
     mods: list[Syntax] = [flag(f.F16, 55, ".F16"), _component(52), _aoffi(51), _DC, _NODEP]
-    yield row("TLD4S", 0xDF00, mods, _D2, o.D, o.A, o.B, _SLOT)
+    yield row("TLD4S", 0xDF00, mods, _D2, o.D, o.A, o.B, o.SLOT)
 
 
 def _queries() -> Iterator[Row]:
@@ -144,11 +136,11 @@ def _queries() -> Iterator[Row]:
         22: "TEX_SAMPLER_BORDER_COLOR",
     }
     query = choice(f.MODE, 22, 6, *map(names.get, range(23)))
-    yield row("TXQ", 0xDF48, [_NODEP], o.D, o.A, query, _SLOT, _MASK)
+    yield row("TXQ", 0xDF48, [_NODEP], o.D, o.A, query, o.SLOT, _MASK)
     yield row("TXQ", 0xDF50, [_BINDLESS, _NODEP], o.D, o.A, query, _NO_SLOT, _MASK)
-    yield row("TMML", 0xDF58, [".LOD", _NDV, _NODEP], o.D, o.A, _SLOT, _SHAPE, _MASK)
+    yield row("TMML", 0xDF58, [".LOD", _NDV, _NODEP], o.D, o.A, o.SLOT, _SHAPE, _MASK)
     yield row(
         "TMML", 0xDF60, [_BINDLESS, ".LOD", _NDV, _NODEP], o.D, o.A, _OPTIONAL_B, _NO_SLOT, _SHAPE, _MASK
     )
-    yield row("TXA", 0xDF40, [_NDV, _NODEP], o.D, o.A, _SLOT, _MASK)
+    yield row("TXA", 0xDF40, [_NDV, _NODEP], o.D, o.A, o.SLOT, _MASK)
     yield unguarded_row("STP", 0xEEA0, [flag(f.MODE, 31, ".WAIT")], unsigned(f.IMMEDIATE, 20, 8))

@@ -4,25 +4,10 @@ from collections.abc import Iterator
 
 from shaderlift.maxwell.isa import fields as f
 from shaderlift.maxwell.isa.layout import Field
-from shaderlift.maxwell.isa.syntax import (
-    Choice,
-    Node,
-    Row,
-    Sequence,
-    Short,
-    Syntax,
-)
+from shaderlift.maxwell.isa.syntax import Choice, Node, Row, Sequence, Short, Syntax
 from shaderlift.maxwell.isa.table import modifiers as m
 from shaderlift.maxwell.isa.table import operands as o
-from shaderlift.maxwell.isa.table.notation import (
-    bits,
-    choice,
-    flag,
-    implied,
-    required,
-    row,
-    unsigned,
-)
+from shaderlift.maxwell.isa.table.notation import bits, choice, flag, implied, required, row, unsigned
 
 _WIDTHS = ("8", "8", "8", "8", "16", "16", "32")
 _PARTS = (*m.BYTES, "", ".H1", "")
