@@ -15,6 +15,16 @@ from shaderlift.maxwell.isa.fields import PT, RZ
 from shaderlift.maxwell.lift import flags
 from shaderlift.maxwell.lift.machine import Lifters, Machine
 
+# The values of LOGIC_OP and BOOL_OP, of PD_TEST, and of SHF's X_MODE and SHIFT_TYPE.
+_AND: Final = 0
+_OR: Final = 1
+_PASS_B: Final = 3
+_TRUE: Final = 1
+_IS_ZERO: Final = 2
+_IS_NOT_ZERO: Final = 3
+_HI: Final = 1
+_S64: Final = 3
+
 # The selectors that PRMT's named modes stand for, by the low two bits of operand B.
 _PERMUTATIONS: Final[tuple[tuple[int, int, int, int], ...]] = (
     (0x3210, 0x4321, 0x5432, 0x6543),  # F4E
@@ -66,17 +76,18 @@ def prmt(m: Machine) -> None:
 
 
 def logic(ir: Builder, operation: i64, a: Value, b: Value) -> Value:
-    """AND, OR, XOR or PASS_B."""
-    if operation == 3:
+    if operation == _PASS_B:
         return b
-    return ir.apply(op.AND if operation == 0 else op.OR if operation == 1 else op.XOR, a, b)
+    return ir.apply(op.AND if operation == _AND else op.OR if operation == _OR else op.XOR, a, b)
 
 
 def _set_logic_result(m: Machine, result: Value) -> None:
     if m.get(f.PD) != PT:
         test = m.get(f.PD_TEST)
-        truth = m.ir.boolean(test == 1) if test < 2 else m.ir.not_if(test == 3, flags.is_zero(m, result))
-        m.set_predicate(f.PD, truth)
+        if test < _IS_ZERO:
+            m.set_predicate(f.PD, m.ir.boolean(test == _TRUE))
+        else:
+            m.set_predicate(f.PD, m.ir.not_if(test == _IS_NOT_ZERO, flags.is_zero(m, result)))
     flags.set_integer(m, result)
 
 
@@ -155,12 +166,12 @@ def shr(m: Machine) -> None:
 def shf(m: Machine) -> None:
     """One word of the shifted pair C:A; the high one for a left shift or .HI."""
     ir = m.ir
-    if m.get(f.X_MODE) > 1:
+    if m.get(f.X_MODE) > _HI:
         raise m.refusal("what an extended shift takes from the condition code is not known")
     width: i64 = 64 if m.flag(f.SHIFT_TYPE) else 32
     low, high = m.a(), m.c()
     amount = ir.mask(m.b(), width - 1) if m.flag(f.WRAP) else _at_most(ir, m.b(), width)
-    down = op.SAR if m.get(f.SHIFT_TYPE) == 3 else op.SHR
+    down = op.SAR if m.get(f.SHIFT_TYPE) == _S64 else op.SHR
     if m.flag(f.RIGHT) and m.flag(f.X_MODE):
         flags.set_integer(m, shift(ir, down, high, amount))
         return

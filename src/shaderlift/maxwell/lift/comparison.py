@@ -18,10 +18,12 @@ _LESS: Final = 1
 _EQUAL: Final = 2
 _GREATER: Final = 4
 _UNORDERED: Final = 8
+_ORDERED: Final = _LESS | _EQUAL | _GREATER
+_ANY: Final = _ORDERED | _UNORDERED
 
 
 def compare_integers(ir: Builder, outcomes: i64, a: Value, b: Value, signed: bool) -> Value:
-    if outcomes in (0, _LESS | _EQUAL | _GREATER):
+    if outcomes in (0, _ORDERED):
         return ir.boolean(outcomes != 0)
     if outcomes in (_EQUAL, _LESS | _GREATER):
         return ir.ieq(a, b) if outcomes == _EQUAL else ir.ine(a, b)
@@ -34,14 +36,14 @@ def compare_integers(ir: Builder, outcomes: i64, a: Value, b: Value, signed: boo
 
 def compare_floats(ir: Builder, outcomes: i64, a: Value, b: Value) -> Value:
     if outcomes & _UNORDERED:
-        return ir.not_(compare_floats(ir, 15 - outcomes, a, b))
+        return ir.not_(compare_floats(ir, outcomes ^ _ANY, a, b))
     if outcomes == 0:
         return ir.boolean(False)
     if outcomes == _EQUAL:
         return ir.apply(op.FEQ, a, b)
     if outcomes == _LESS | _GREATER:
         return ir.or_(ir.apply(op.FLT, a, b), ir.apply(op.FLT, b, a))
-    if outcomes == _LESS | _EQUAL | _GREATER:
+    if outcomes == _ORDERED:
         return ir.not_(ir.or_(ir.apply(op.IS_NAN, a), ir.apply(op.IS_NAN, b)))
     if outcomes & _GREATER:
         a, b = b, a
@@ -59,7 +61,7 @@ def _integer_truth(m: Machine) -> Value:
     equal = ir.and_(ir.ieq(ir.iadd(a, ir.one_if(no_borrow)), ir.iadd(b, ir.u32(1))), m.read(ZERO, BOOL))
     negated = outcomes & _GREATER != 0
     if negated:
-        outcomes ^= 7
+        outcomes ^= _ORDERED
     false = ir.boolean(False)
     return ir.not_if(
         negated, ir.or_(less if outcomes & _LESS else false, equal if outcomes & _EQUAL else false)

@@ -63,10 +63,12 @@ def _set_pair(m: Machine, low: Value, high: Value) -> None:
         m.set_d(ir.with_field(old, packed, 0, 16) if merge == _LOW else ir.with_field(packed, old, 0, 16))
 
 
+def _sum(m: Machine, high: bool) -> Value:
+    return m.ir.fadd(_a(m, high), _b(m, high), _mode(m))
+
+
 def hadd2(m: Machine) -> None:
-    _set_pair(
-        m, m.ir.fadd(_a(m, False), _b(m, False), _mode(m)), m.ir.fadd(_a(m, True), _b(m, True), _mode(m))
-    )
+    _set_pair(m, _sum(m, False), _sum(m, True))
 
 
 def _product(m: Machine, high: bool) -> Value:

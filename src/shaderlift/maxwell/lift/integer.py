@@ -29,6 +29,13 @@ _CHI: Final = 2
 _CSFU: Final = 3
 _CBCC: Final = 4
 
+# IADD3's upper half of an operand, and its shifts of the first sum.
+_H1: Final = 2
+_RS: Final = 1
+_LS: Final = 2
+
+_XHI: Final = 3  # IMNMX's top word
+
 
 def _sum(ir: Builder, a: Value, b: Value, carry: Value) -> Value:
     total = ir.iadd(a, b)
@@ -86,9 +93,8 @@ def lea(m: Machine) -> None:
     if not m.flag(f.HIGH):
         m.write(LOW_ADDRESS, result)
     if m.get(f.PD) != PT:
-        m.set_predicate(
-            f.PD, ir.not_(_is_shared(m, m.read(LOW_ADDRESS, U32), result if m.flag(f.HIGH) else NONE))
-        )
+        shared = _is_shared(m, m.read(LOW_ADDRESS, U32), result if m.flag(f.HIGH) else NONE)
+        m.set_predicate(f.PD, ir.not_(shared))
     m.set_d(result)
 
 
@@ -109,25 +115,27 @@ def _half(ir: Builder, value: Value, high: bool, signed: bool = False) -> Value:
 
 
 def _addend(m: Machine, value: Value, half: i64) -> Value:
-    return _half(m.ir, value, m.get(half) == 2) if m.flag(half) else value
+    return _half(m.ir, value, m.get(half) == _H1) if m.flag(half) else value
 
 
 def iadd3(m: Machine) -> None:
-    """Two adders in a row. The first one's carry goes to the overflow flag, and .X takes both back."""
     ir = m.ir
     a, b, c = _addend(m, m.a(), f.HALF_A), _addend(m, m.b(), f.HALF_B), _addend(m, m.c(), f.HALF_C)
     negate_a, negate_b, negate_c = m.flag(f.NEG_A), m.flag(f.NEG_B), m.flag(f.NEG_C)
-    shift = m.get(f.SHIFT)
-    if not m.flag(f.X) and not m.flag(f.CC) and shift != 1:
+    if m.flag(f.X) or m.flag(f.CC):
+        _add_with_two_carries(m, a, b, c)
+    elif m.get(f.SHIFT) != _RS:
         first = ir.iadd(ir.apply(op.INEG, a) if negate_a else a, ir.apply(op.INEG, b) if negate_b else b)
-        first = ir.shl(first, ir.u32(16)) if shift else first
+        first = ir.shl(first, ir.u32(16)) if m.get(f.SHIFT) == _LS else first
         m.set_d(ir.isub(first, c) if negate_c else ir.iadd(first, c))
-        return
+    elif negate_a or negate_b or negate_c or not _finish_high_product(m, a, b, c):
+        _add_with_two_carries(m, a, b, c)  # .RS shifts the first carry in
 
-    is_plain = not (m.flag(f.X) or m.flag(f.CC) or negate_a or negate_b or negate_c)
-    if is_plain and _finish_high_product(m, a, b, c):
-        return
 
+def _add_with_two_carries(m: Machine, a: Value, b: Value, c: Value) -> None:
+    """Two adders in a row. The first one's carry goes to the overflow flag, and .X takes both back."""
+    ir, shift = m.ir, m.get(f.SHIFT)
+    negate_a, negate_b, negate_c = m.flag(f.NEG_A), m.flag(f.NEG_B), m.flag(f.NEG_C)
     if m.flag(f.X):
         first_in, second_in = m.read(OVERFLOW, BOOL), m.read(CARRY, BOOL)
     else:
@@ -139,9 +147,9 @@ def iadd3(m: Machine) -> None:
     a, b, c = ir.not_if(negate_a, a), ir.not_if(negate_b, b), ir.not_if(negate_c, c)
     first = _sum(ir, a, b, first_in)
     first_out = _carry_out(ir, first, a, first_in)
-    if shift == 1:
+    if shift == _RS:
         first = ir.or_(ir.shr(first, ir.u32(16)), ir.select(first_out, ir.u32(0x10000), ir.u32(0)))
-    elif shift == 2:
+    elif shift == _LS:
         first = ir.shl(first, ir.u32(16))
     total = _sum(ir, first, c, second_in)
     if m.flag(f.CC):
@@ -262,14 +270,12 @@ def imnmx(m: Machine) -> None:
     a, b, smaller = m.a(), m.b(), m.pa()
     signed, part = m.flag(f.SIGNED_A), m.get(f.X_MODE)
     if not part:
-        least, greatest = (
-            ir.apply(op.SMIN if signed else op.UMIN, a, b),
-            ir.apply(op.SMAX if signed else op.UMAX, a, b),
-        )
+        least = ir.apply(op.SMIN if signed else op.UMIN, a, b)
+        greatest = ir.apply(op.SMAX if signed else op.UMAX, a, b)
         flags.set_integer(m, ir.select(smaller, least, greatest))
         return
-    equal, less = ir.ieq(a, b), ir.slt(a, b) if signed and part == 3 else ir.ult(a, b)
-    if part != 3:
+    equal, less = ir.ieq(a, b), ir.slt(a, b) if signed and part == _XHI else ir.ult(a, b)
+    if part != _XHI:
         undecided = m.read(ZERO, BOOL)
         equal, less = ir.and_(undecided, equal), ir.select(undecided, less, m.read(SIGN, BOOL))
     if m.flag(f.CC):

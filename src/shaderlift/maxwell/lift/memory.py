@@ -27,6 +27,12 @@ _SPACES: Final = {
     "ATOMS": attr.SHARED,
 }
 _BYTES: Final[tuple[int, ...]] = (1, 1, 2, 2, 4, 8, 16, 16)
+_S8: Final = 1
+_S16: Final = 3
+
+# CCTL's modes. Prefetches lie between these two.
+_QUERY: Final = 0
+_WRITE_BACK: Final = 4
 
 # Atomic operations, and the types that are not plain unsigned ones.
 _ADD: Final = 0
@@ -51,7 +57,7 @@ def size_of(m: Machine) -> i64:
 
 def sign_extended(m: Machine, value: Value) -> Value:
     """Of a byte or half that was loaded with zeros above it."""
-    return m.ir.field(value, 0, 8 * size_of(m), True) if m.get(f.SIZE) in (1, 3) else value
+    return m.ir.field(value, 0, 8 * size_of(m), True) if m.get(f.SIZE) in (_S8, _S16) else value
 
 
 def _address(m: Machine, space: i64) -> tuple[Value, Value]:
@@ -152,9 +158,9 @@ def membar(m: Machine) -> None:
 
 def cctl(m: Machine) -> None:
     """Prefetching changes no result. Writing back or invalidating a line is what a fence does."""
-    if m.get(f.MODE) == 0:
+    if m.get(f.MODE) == _QUERY:
         raise m.refusal("a host cannot ask what its cache holds")
-    if m.get(f.MODE) > 3:
+    if m.get(f.MODE) >= _WRITE_BACK:
         m.ir.effect(op.FENCE, attr.DEVICE_SCOPE)
 
 

@@ -51,11 +51,9 @@ def _builtin(m: Machine, variable: i64, component: i64) -> Value:
     value = ir.input(v.FRAG_COORD, component)
     if component == 3 or not m.flag(f.SAMPLE):
         return value
-    return (
-        ir.fadd(value, _offset(m, component))
-        if m.get(f.SAMPLE) == _OFFSET and component < 2
-        else m.unknown(F32)
-    )
+    if m.get(f.SAMPLE) == _OFFSET and component < 2:
+        return ir.fadd(value, _offset(m, component))
+    return m.unknown(F32)
 
 
 def _interpolated(m: Machine, address: i64) -> Value:

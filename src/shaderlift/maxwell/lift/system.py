@@ -13,6 +13,7 @@ from shaderlift.maxwell.isa import fields as f
 from shaderlift.maxwell.lift.machine import Lifters, Machine
 from shaderlift.maxwell.lift.warp import lane
 
+# The numbers of system registers.
 _LANEID: Final = 0
 _PRIM_TYPE: Final = 16
 _INVOCATION_ID: Final = 17

@@ -20,13 +20,25 @@ from shaderlift.maxwell.lift import (
     video,
     warp,
 )
-from shaderlift.maxwell.lift.machine import Lifter, Machine
+from shaderlift.maxwell.lift.machine import Lifter, Lifters, Machine
 
-_FAMILIES: Final = (
-    *(bits.LIFTERS, comparison.LIFTERS, constants.LIFTERS, conversion.LIFTERS, floating.LIFTERS),
-    *(half.LIFTERS, integer.LIFTERS, interface.LIFTERS, memory.LIFTERS, pixels.LIFTERS),
-    *(surface.LIFTERS, system.LIFTERS, texture.LIFTERS, video.LIFTERS, warp.LIFTERS),
-)
+_FAMILIES: Final[list[Lifters]] = [
+    bits.LIFTERS,
+    comparison.LIFTERS,
+    constants.LIFTERS,
+    conversion.LIFTERS,
+    floating.LIFTERS,
+    half.LIFTERS,
+    integer.LIFTERS,
+    interface.LIFTERS,
+    memory.LIFTERS,
+    pixels.LIFTERS,
+    surface.LIFTERS,
+    system.LIFTERS,
+    texture.LIFTERS,
+    video.LIFTERS,
+    warp.LIFTERS,
+]
 LIFTERS: Final[dict[str, Lifter]] = {
     mnemonic: lifter for family in _FAMILIES for names, lifter in family.items() for mnemonic in names.split()
 }

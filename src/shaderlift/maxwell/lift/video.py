@@ -16,7 +16,7 @@ from shaderlift.maxwell.lift import comparison, flags
 from shaderlift.maxwell.lift.conversion import clamp, widen
 from shaderlift.maxwell.lift.machine import Lifters, Machine
 
-_WORD: Final = 6
+_WORD: Final = 6  # an operand's format, after four bytes and two halves
 # The second operations: four merges into C (offset and width), then these.
 _MERGES: Final[tuple[tuple[int, int], ...]] = ((16, 16), (0, 16), (0, 8), (16, 8))
 _ACCUMULATE: Final = 4
@@ -161,22 +161,19 @@ def _byte(m: Machine, swizzle: str, lane: int, signed: i64) -> Value:
 
 def vabsdiff4(m: Machine) -> None:
     ir = m.ir
+    bytes_a = _BYTES_A[m.get(f.SWIZZLE_A)]
     bytes_b = "4444" if m.encoding.b_kind == kinds.IMMEDIATE else _BYTES_B[m.get(f.SWIZZLE_B)]
     result = m.c()
     for lane in range(4):
         if m.get(f.MASK) >> lane & 1:
-            a, b = (
-                _byte(m, _BYTES_A[m.get(f.SWIZZLE_A)], lane, f.SIGNED_A),
-                _byte(m, bytes_b, lane, f.SIGNED_B),
-            )
+            a, b = _byte(m, bytes_a, lane, f.SIGNED_A), _byte(m, bytes_b, lane, f.SIGNED_B)
             difference = ir.apply(op.IABS, ir.isub(a, b))
             if m.flag(f.SAT):
                 difference = clamp(ir, difference, False, 8, m.flag(f.SIGNED_D))
-            result = (
-                ir.iadd(result, difference)
-                if m.flag(f.MODE)
-                else ir.with_field(result, difference, 8 * lane, 8)
-            )
+            if m.flag(f.MODE):
+                result = ir.iadd(result, difference)
+            else:
+                result = ir.with_field(result, difference, 8 * lane, 8)
     flags.set_integer(m, result)
 
 

@@ -11,19 +11,23 @@ from shaderlift.maxwell.isa import fields as f
 from shaderlift.maxwell.lift import floating
 from shaderlift.maxwell.lift.machine import BARRIER_COUNT, BARRIER_TRUTH, Lifters, Machine
 
+# VOTE's modes.
 _ALL: Final = 0
 _ANY: Final = 1
 
+# SHFL's modes.
 _INDEX: Final = 0
 _UP: Final = 1
 _DOWN: Final = 2
 _BUTTERFLY: Final = 3
 
+# BAR's modes, and its reductions.
 _SYNC: Final = 0
 _REDUCE: Final = 2
 _COUNT: Final = 0
 _AND: Final = 1
-_RESULT: Final = 1
+
+_RESULT: Final = 1  # B2R's mode
 
 # FSWZADD's masks for "right minus left" and "bottom minus top", by the shuffle that they go with.
 _DIFFERENCES: Final = {1: 0x99, 2: 0xA5}
@@ -110,9 +114,8 @@ def bar(m: Machine) -> None:
         zero = ir.u32(0)
         ir.effect(op.STORE, tally, zero, NONE, zero)
         ir.effect(op.BARRIER)
-        ir.build(
-            op.ATOMIC, U32, tally | attr.ADD, zero, NONE, ir.one_if(ir.not_if(reduction == _AND, m.pa()))
-        )
+        own = ir.one_if(ir.not_if(reduction == _AND, m.pa()))
+        ir.build(op.ATOMIC, U32, tally | attr.ADD, zero, NONE, own)
         ir.effect(op.BARRIER)
         count = ir.build(op.LOAD, U32, tally, zero)
         truth = ir.not_if(reduction != _AND, ir.ieq(count, zero))
