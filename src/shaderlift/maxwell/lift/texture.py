@@ -24,11 +24,12 @@ _LZ: Final = 1
 _LB: Final = 2
 _LL: Final = 3
 
+# Extra operands, as bits: offsets, a depth reference and a sample number.
 _AOFFI: Final = 1
 _DC: Final = 2
 _MS: Final = 4
 
-# The short forms' modes: shape, level, and the other operands.
+# The short forms' modes: shape, level and extras.
 _TEXS_MODES: Final[tuple[tuple[int, int, int], ...]] = (
     (attr.SHAPE_1D, _LZ, 0),
     (attr.SHAPE_2D, _IMPLICIT, 0),
@@ -86,6 +87,12 @@ class _Operands:
             values = append(values, self.take(type))
         return values
 
+    def take_handle(self) -> Value:
+        return self.take() if self._m.flag(f.BINDLESS) else bound_handle(self._m)
+
+    def take_layer(self, shape: i64) -> Value:
+        return self._m.ir.mask(self.take(), 0xFFFF) if attr.is_array(shape) else NONE
+
 
 def bound_handle(m: Machine) -> Value:
     return m.ir.build(op.LOAD_CONSTANT, U32, m.program.shader.abi.texture_bank, m.ir.u32(4 * m.get(f.SLOT)))
@@ -133,7 +140,7 @@ def _sample(m: Machine, source: _Operands, shape: i64, lod: i64, extras: i64) ->
     packed = source.take() if attr.is_array(shape) or clamps else NONE
     layer = ir.mask(packed, 0xFFFF) if attr.is_array(shape) else NONE
     coordinates = _with_layer(m, source.take_all(attr.dimensions(shape), F32), layer)
-    handle = source.take() if m.flag(f.BINDLESS) else bound_handle(m)
+    handle = source.take_handle()
     level = source.take(F32) if lod >= _LB else NONE
     offset = (
         ir.vector_of(_offsets(m, source.take(), 0, attr.dimensions(shape), 4)) if extras & _AOFFI else NONE
@@ -154,9 +161,9 @@ def _fetch(m: Machine, source: _Operands, shape: i64, lod: i64, extras: i64) -> 
     ir = m.ir
     if shape >= attr.SHAPE_CUBE:
         raise m.refusal("a host cannot fetch from a cube")
-    layer = ir.mask(source.take(), 0xFFFF) if attr.is_array(shape) else NONE
+    layer = source.take_layer(shape)
     coordinates = source.take_all(attr.dimensions(shape), U32)
-    handle = source.take() if m.flag(f.BINDLESS) else bound_handle(m)
+    handle = source.take_handle()
     level = source.take() if lod == _LL else ir.u32(0)
     if extras & _AOFFI:
         offsets = _offsets(m, source.take(), 0, len(coordinates), 4)
@@ -182,9 +189,9 @@ def _gather(m: Machine, source: _Operands, shape: i64) -> Value:
     ir = m.ir
     if attr.dimensions(shape) == 1 or shape == attr.SHAPE_3D:
         raise m.refusal("only 2D textures and cubes can be gathered from")
-    layer = ir.mask(source.take(), 0xFFFF) if attr.is_array(shape) else NONE
+    layer = source.take_layer(shape)
     coordinates = _with_layer(m, source.take_all(attr.dimensions(shape), F32), layer)
-    handle = source.take() if m.flag(f.BINDLESS) else bound_handle(m)
+    handle = source.take_handle()
     packed = source.take_all(2 if m.flag(f.PTP) else m.get(f.AOFFI), U32)
     reference = source.take(F32) if m.flag(f.DEPTH_COMPARE) else NONE
     imm = shape | (0 if reference else m.get(f.COMPONENT) << attr.CHANNEL_SHIFT)
@@ -237,7 +244,8 @@ def _long_operands(m: Machine, shape: i64) -> _Operands:
 
 
 def _short_operands(m: Machine, shape: i64, lod: i64, extras: i64) -> _Operands:
-    return _Operands(m, 1 if attr.dimensions(shape) + (shape & 1) + (lod == _LL) + (extras != 0) <= 2 else 2)
+    count = attr.dimensions(shape) + attr.is_array(shape) + (lod == _LL) + (extras != 0)
+    return _Operands(m, 1 if count <= 2 else 2)
 
 
 def _extras(m: Machine) -> i64:
@@ -277,7 +285,7 @@ def txd(m: Machine) -> None:
     ir, shape = m.ir, _shape(m)
     count, clamps = attr.dimensions(shape), m.flag(f.LOD_CLAMP)
     source = _Operands(m, 8)
-    handle = source.take() if m.flag(f.BINDLESS) else bound_handle(m)
+    handle = source.take_handle()
     coordinates = source.take_all(count, F32)
     packed = source.take()
     layer_bits: i64 = 12 if clamps else 16
@@ -296,7 +304,7 @@ def txq(m: Machine) -> None:
     """The instruction names no shape; `trace_handles` finds it."""
     ir = m.ir
     source = _Operands(m, 2)
-    handle = source.take() if m.flag(f.BINDLESS) else bound_handle(m)
+    handle = source.take_handle()
     x = y = z = w = m.unknown(U32)
     if m.get(f.MODE) == _DIMENSION_QUERY:
         size = ir.build(op.TEXTURE_SIZE, U32X3, attr.SHAPE_2D, handle, source.take())
@@ -312,17 +320,12 @@ def tmml(m: Machine) -> None:
     ir, shape = m.ir, _shape(m)
     m.require_stage("fragment")
     source = _long_operands(m, shape)
-    source.take_all(shape & 1, U32)
+    if attr.is_array(shape):
+        source.take()  # the layer makes no difference
     coordinates = ir.vector_of(source.take_all(attr.dimensions(shape), F32))
-    levels = ir.build(
-        op.TEXTURE_LOD, F32X2, shape, source.take() if m.flag(f.BINDLESS) else bound_handle(m), coordinates
-    )
-    set_masked(
-        m,
-        ir.vector(
-            _fixed(m, ir.extract(levels, 1)), _fixed(m, ir.extract(levels, 0)), m.unknown(U32), m.unknown(U32)
-        ),
-    )
+    levels = ir.build(op.TEXTURE_LOD, F32X2, shape, source.take_handle(), coordinates)
+    computed, used = _fixed(m, ir.extract(levels, 1)), _fixed(m, ir.extract(levels, 0))
+    set_masked(m, ir.vector(computed, used, m.unknown(U32), m.unknown(U32)))
 
 
 def _fixed(m: Machine, level: Value) -> Value:
