@@ -22,6 +22,8 @@ from shaderlift.model import ShaderError
 
 _WORD_SIZE: Final = 4  # as LDC's size
 _LOOK_BACK: Final = 96  # instructions
+
+# Values of COMPARE.
 _LESS: Final = 1
 _LESS_EQUAL: Final = 3
 _GREATER: Final = 4
@@ -86,7 +88,7 @@ class _Instruction(NamedTuple):
 class _Table(NamedTuple):
     bank: int
     offset: int
-    entries: int | None
+    entries: int | None  # None if the code shows no bound
 
 
 @final
@@ -116,18 +118,15 @@ class JumpTables:
         table = self._table(branch)
         if table is None:
             raise ShaderError("the target does not come from a table in a constant bank", address=address)
+        guest = self._program.guest
         targets: dict[int, int] = {}
         for index in range(table.entries or max(self._room(table), 1)):
-            guest, offset = self._program.guest, table.offset + 4 * index
-            if index and not table.entries and guest.constant(table.bank, offset) is None:
+            offset, may_have_ended = table.offset + 4 * index, index > 0 and not table.entries
+            if may_have_ended and guest.constant(table.bank, offset) is None:
                 break  # an emulator's cache keeps a bank only as far as the tables go
             value = _table_word(guest, table.bank, offset, address)
             target = _aim(self._code, branch.encoding, address, value + bias)
-            if (
-                not table.entries
-                and index
-                and not (target > 0 and self._code.contains(instruction_at(target)))
-            ):
+            if may_have_ended and not (target > 0 and self._code.contains(instruction_at(target))):
                 break
             targets[value] = target
         if not table.entries:
@@ -151,9 +150,8 @@ class JumpTables:
         """Entries up to the next table."""
         others = [self._table(branch) for address in self._branches if (branch := self._at(address))]
         starts = [other.offset for other in others if other and other.bank == table.bank]
-        return (
-            min([start for start in starts if start > table.offset], default=BANK_BYTES) - table.offset
-        ) // 4
+        end = min([start for start in starts if start > table.offset], default=BANK_BYTES)
+        return (end - table.offset) // 4
 
     def _at(self, address: int) -> _Instruction | None:
         if address % BUNDLE == 0 or not self._code.contains(address):

@@ -65,11 +65,11 @@ class _Instruction(NamedTuple):
             return []
         if self.name not in _SHORT_TEXTURES:
             return list(range(first, first + self.words()))
+        one_more = self.get(f.CHANNELS) >= 4
         if second == RZ:
-            return [first, first + 1][: 1 + (self.get(f.CHANNELS) >= 4)]
-        return [first, first + 1, second, second + 1][
-            : 3 + (self.get(f.CHANNELS) >= 4 or self.name == "TLD4S")
-        ]
+            return [first, first + 1] if one_more else [first]
+        registers = [first, first + 1, second]
+        return [*registers, second + 1] if one_more or self.name == "TLD4S" else registers
 
     def read(self) -> list[int]:
         """An operand that may be a vector is taken to be as long as it can be."""

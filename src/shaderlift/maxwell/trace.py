@@ -29,7 +29,7 @@ NOWHERE: Final = 0
 EXITS: Final = -1
 
 _ADDRESS: Final = 0xFFFF_FFFF
-_COLUMNS: Final = 5
+_COLUMNS: Final = 5  # for each step: word, row, address, following and target
 
 
 @final
@@ -92,6 +92,9 @@ class Trace:
     def row(self, step: i64) -> i64:
         at = _COLUMNS * step + 1
         return self._steps[at]
+
+    def encoding(self, step: i64) -> Encoding:
+        return ENCODINGS[self.row(step)]
 
     def address(self, step: i64) -> i64:
         at = _COLUMNS * step + 2
@@ -206,9 +209,6 @@ class Trace:
             return EXITS
         pushers = " or ".join(roles.TOKENS[token][0].split())
         raise ShaderError(f"no {pushers} says where this leads", address=address)
-
-    def encoding(self, step: i64) -> Encoding:
-        return ENCODINGS[self.row(step)]
 
 
 def guard_of(encoding: Encoding, word: i64) -> i64:
