@@ -85,10 +85,8 @@ def _nearest(ir: Builder, number: Value, lowest: i64, highest: i64) -> Value:
 def _pack_integers(m: Machine) -> None:
     ir = m.ir
     lowest: i64 = -0x8000 if m.instruction.row.src0_type.is_signed else 0
-    low, high = (
-        _limited(ir, m.src0(), lowest, lowest + 0xFFFF),
-        _limited(ir, m.src1(), lowest, lowest + 0xFFFF),
-    )
+    low = _limited(ir, m.src0(), lowest, lowest + 0xFFFF)
+    high = _limited(ir, m.src1(), lowest, lowest + 0xFFFF)
     m.set_dst(ir.with_field(low, high, 16, 16))
 
 

@@ -53,9 +53,8 @@ def _access(
 ) -> Value:
     if m.instruction.gds:
         m.program.assume("GDS addresses lie below the size in M0")
-        imm |= (
-            attr.BUFFER | attr.COHERENT | m.program.buffer_index(Buffer(GDS, 0, False)) << attr.RESOURCE_SHIFT
-        )
+        buffer = m.program.buffer_index(Buffer(GDS, 0, False))
+        imm |= attr.BUFFER | attr.COHERENT | buffer << attr.RESOURCE_SHIFT
         address = m.ir.iadd(m.ir.field(m.read(o.M0), 16, 16), address)
     else:
         m.program.assume(LDS_IN_RANGE)

@@ -36,7 +36,7 @@ _EXPORTS_STENCIL: Final = 6
 _KILLS: Final = 1 << 6
 _EXPORTS_MASK: Final = 1 << 8
 
-# As singles.
+# Bit patterns of singles.
 _LEAST_NORMAL_HALF: Final = 0x3880_0000
 _GREATEST_HALF: Final = 0x477F_E000
 _INFINITY: Final = 0x7F80_0000
@@ -164,7 +164,7 @@ def _unpacked(m: Machine, format: i64, channel: i64) -> Value:
 
 
 def _cut_to_half(ir: Builder, value: Value) -> Value:
-    """Packs toward zero and unpacks, in half the instructions that the two take a host."""
+    """Rounds toward zero to a half's precision. Packing and unpacking would cost a host twice as much."""
     bits = ir.bitcast(U32, value)
     size = ir.mask(bits, 0x7FFF_FFFF)
     steps = ir.build(op.FROUND, F32, attr.ZERO, ir.fmul(value, ir.fn.constant(F32, _STEPS_IN_ONE)))

@@ -9,6 +9,7 @@ from shaderlift.gcn.lift.machine import Lifters, Machine
 from shaderlift.ir import opcodes as op
 from shaderlift.ir.types import U64
 
+# Conditional branches test SCC, VCC or EXEC. An even opcode is taken on zero.
 _FIRST_VCC_OPCODE: Final = 6
 _FIRST_EXEC_OPCODE: Final = 8
 

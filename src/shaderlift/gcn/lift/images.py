@@ -55,9 +55,10 @@ def _access(m: Machine, imm: i64, data: Value = NONE) -> Value:
         form = _FORMS[instruction.row.mnemonic] = _Form(instruction.row.mnemonic)
     imm |= form.imm
     filtered = imm & attr.PURPOSE <= attr.TO_FIND_LEVEL
-    imm |= (attr.LAYERED if instruction.da else 0) | (
-        attr.UNNORMALISED if instruction.unorm and filtered else 0
-    )
+    if instruction.da:
+        imm |= attr.LAYERED
+    if instruction.unorm and filtered:
+        imm |= attr.UNNORMALISED
 
     args = [
         four_words(m, instruction.srsrc),

@@ -18,7 +18,7 @@ _FLAT: Final = 1 << 10
 _RAW: Final = _CONSTANT | _FLAT  # each vertex's own value, with nothing subtracted
 _CONTROLS: Final[list[str]] = [f"SPI_PS_INPUT_CNTL_{number}" for number in range(v.LOCATIONS)]
 
-_FIRST_VERTEX: Final = 2  # the others are the second and third, less the first
+_FIRST_VERTEX: Final = 2  # v_interp_mov's P0. Its 0 and 1 are the second and third vertex, minus the first
 
 
 def _control(m: Machine) -> i64:

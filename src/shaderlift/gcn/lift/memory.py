@@ -5,7 +5,7 @@ from typing import Final
 from librt.vecs import vec
 from mypy_extensions import i64
 
-from shaderlift.gcn.isa.operands import M0
+from shaderlift.gcn.isa.operands import M0, OperandType
 from shaderlift.gcn.isa.rows import ROWS
 from shaderlift.gcn.lift.machine import LDS_IN_RANGE, Lifters, Machine
 from shaderlift.ir import attributes as attr
@@ -14,6 +14,9 @@ from shaderlift.ir import types
 from shaderlift.ir.addresses import advanced, place_of, table_behind
 from shaderlift.ir.handles import NONE, Value
 from shaderlift.ir.types import U32, U32X2, U64, VOID
+
+_FIRST_DESCRIPTOR_OPCODE: Final = 8  # of scalar loads: s_buffer_load_dword
+_FIRST_UNFORMATTED_OPCODE: Final = 8  # of buffer accesses
 
 _OPERATIONS: Final[dict[str, int]] = {
     "swap": attr.EXCHANGE,
@@ -64,7 +67,7 @@ def _fixed_table(m: Machine, words: i64) -> i64:
 
 def _scalar_load(m: Machine) -> None:
     ir, instruction = m.ir, m.instruction
-    has_descriptor = instruction.row.opcode >= 8
+    has_descriptor = instruction.row.opcode >= _FIRST_DESCRIPTOR_OPCODE
     table = _fixed_table(m, 4 if has_descriptor else 2)
     base = high = NONE
     if not table:
@@ -101,8 +104,8 @@ def _plain_imm(m: Machine, bits: i64) -> i64:
     return attr.size_field(min(bits >> 3, 4)) | (attr.COHERENT if m.instruction.glc else 0)
 
 
-def _extended(m: Machine, word: Value, bits: i64, signed: bool) -> Value:
-    return m.ir.field(word, 0, bits, True) if signed else word
+def _extended(m: Machine, word: Value, type: OperandType) -> Value:
+    return m.ir.field(word, 0, type.bits, True) if type.is_signed else word
 
 
 def _through_descriptor(m: Machine, opcode: i64, type: i64, imm: i64, data: Value, expected: Value) -> Value:
@@ -134,7 +137,7 @@ def _buffer_imm(m: Machine) -> i64:
             | instruction.dfmt << attr.DATA_FORMAT_SHIFT
             | instruction.nfmt << attr.NUMBER_FORMAT_SHIFT
         )
-    return imm | attr.FORMATTED if instruction.row.opcode < 8 else imm
+    return imm | attr.FORMATTED if instruction.row.opcode < _FIRST_UNFORMATTED_OPCODE else imm
 
 
 def _buffer_load(m: Machine) -> None:
@@ -143,12 +146,10 @@ def _buffer_load(m: Machine) -> None:
         m, op.BUFFER_LOAD, types.vector_of(U32, type.words), _buffer_imm(m), NONE, NONE
     )
     if m.instruction.lds:
-        _store_in_lds(m, _extended(m, loaded, type.bits, type.is_signed))
+        _store_in_lds(m, _extended(m, loaded, type))
         return
     for word in range(type.words):
-        m.write(
-            m.instruction.vdata + word, _extended(m, m.ir.extract(loaded, word), type.bits, type.is_signed)
-        )
+        m.write(m.instruction.vdata + word, _extended(m, m.ir.extract(loaded, word), type))
 
 
 def _store_in_lds(m: Machine, word: Value) -> None:
@@ -194,10 +195,7 @@ def _flat_load(m: Machine) -> None:
     # The IR's wider accesses are aligned to their size, and the guest's need not be.
     for word in range(type.words):
         low, high = advanced(ir, first_low, first_high, ir.u32(4 * word))
-        m.write(
-            m.instruction.dst + word,
-            _extended(m, ir.build(op.LOAD, U32, imm, low, high), type.bits, type.is_signed),
-        )
+        m.write(m.instruction.dst + word, _extended(m, ir.build(op.LOAD, U32, imm, low, high), type))
 
 
 def _flat_store(m: Machine) -> None:

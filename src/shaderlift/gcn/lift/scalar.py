@@ -6,6 +6,7 @@ from mypy_extensions import i64
 
 from shaderlift.gcn.isa import operands as o
 from shaderlift.gcn.lift.machine import Lifters, Machine
+from shaderlift.gcn.lift.vector_integer import zeros_above
 from shaderlift.ir import opcodes as op
 from shaderlift.ir.builder import Builder
 from shaderlift.ir.handles import NONE, Value
@@ -101,6 +102,12 @@ def _move_to_indexed(m: Machine) -> None:
 
 # Arithmetic.
 
+# Comparisons, in the order of their opcodes. Each "or equal" and "unequal" is odd.
+_RELATIONS: Final[tuple[str, ...]] = ("eq", "lg", "gt", "ge", "lt", "le")
+_GREATER: Final = 2
+_LESS: Final = 4
+_FIRST_CMPK_OPCODE: Final = 3
+
 
 def _add(m: Machine) -> None:
     a, b = _a(m), _b(m)
@@ -169,13 +176,12 @@ def _absolute_difference(m: Machine) -> None:
 
 
 def _compare(m: Machine) -> None:
-    """Equal, unequal, greater, greater or equal, less, less or equal: in the order of their opcodes."""
     ir, row, a, b = m.ir, m.instruction.row, _a(m), _b(m)
-    relation = (row.opcode if row.src1_type.words else row.opcode - 3) % 6
-    if relation < 2:
+    relation = (row.opcode if row.src1_type.words else row.opcode - _FIRST_CMPK_OPCODE) % 6
+    if relation < _GREATER:
         m.set_scc(ir.ine(a, b) if relation else ir.ieq(a, b))
         return
-    if relation < 4:
+    if relation < _LESS:
         a, b = b, a
     if row.src0_type.is_signed:
         m.set_scc(ir.apply(op.SLE if relation & 1 else op.SLT, a, b))
@@ -186,17 +192,28 @@ def _compare(m: Machine) -> None:
 # Logic.
 
 _LOGIC: Final[tuple[str, ...]] = ("and", "or", "xor", "andn2", "orn2", "nand", "nor", "xnor")
+_OR: Final = 1
+_XOR: Final = 2
+_ANDN2: Final = 3
+_ORN2: Final = 4
+_NAND: Final = 5
+_NOR: Final = 6
+_XNOR: Final = 7
 _FIRST_LOGIC_OPCODE: Final = 0x0E
 _FIRST_SAVING_OPCODE: Final = 0x24
 
 
 def _combine(ir: Builder, kind: i64, a: Value, b: Value) -> Value:
     """`kind` is an index into _LOGIC."""
-    if kind == 3 or kind == 4:
+    if kind == _ANDN2 or kind == _ORN2:
         b = ir.not_(b)
-    if kind == 2 or kind == 7:
-        return ir.not_if(kind == 7, ir.xor(a, b))
-    return ir.not_if(kind >= 5, ir.or_(a, b) if kind == 1 or kind == 4 or kind == 6 else ir.and_(a, b))
+    if kind == _XOR or kind == _XNOR:
+        result = ir.xor(a, b)
+    elif kind == _OR or kind == _ORN2 or kind == _NOR:
+        result = ir.or_(a, b)
+    else:
+        result = ir.and_(a, b)
+    return ir.not_if(kind >= _NAND, result)
 
 
 def _logic(m: Machine) -> None:
@@ -222,7 +239,7 @@ def _any_of_quad(ir: Builder, mask: Value) -> Value:
     return ir.and_(ir.or_(pairs, ir.shr(pairs, ir.u32(2))), lowest)
 
 
-def whole_quads(ir: Builder, mask: Value) -> Value:
+def _whole_quads(ir: Builder, mask: Value) -> Value:
     lowest = _any_of_quad(ir, mask)
     return ir.isub(ir.shl(lowest, ir.u32(4)), lowest)
 
@@ -234,7 +251,7 @@ def _whole_quad_mode(m: Machine) -> None:
     if fn.opcode(truth) == op.NOT and fn.opcode(fn.arg(truth, 0)) == op.IS_HELPER:
         _set_and_test(m, m.ir.build(op.BALLOT, U64, 0, m.ir.boolean(True)))
     else:
-        _set_and_test(m, whole_quads(m.ir, mask))
+        _set_and_test(m, _whole_quads(m.ir, mask))
 
 
 def _quad_bits(ir: Builder, word: Value) -> Value:
@@ -327,16 +344,10 @@ def _count(m: Machine) -> None:
         _set_and_test(m, ir.iadd(ir.apply(op.BIT_COUNT, ir.low(a)), ir.apply(op.BIT_COUNT, ir.high(a))))
 
 
-def _zeros_above(ir: Builder, word: Value) -> Value:
-    """-1 if there is no bit."""
-    highest = ir.apply(op.FIND_MSB, word)
-    return ir.select(ir.is_negative(highest), highest, ir.isub(ir.u32(31), highest))
-
-
 def _leading_zeros(ir: Builder, a: Value) -> Value:
     if ir.fn.type(a) == U32:
-        return _zeros_above(ir, a)
-    return ir.apply(op.UMIN, _zeros_above(ir, ir.high(a)), ir.or_(_zeros_above(ir, ir.low(a)), ir.u32(32)))
+        return zeros_above(ir, a)
+    return ir.apply(op.UMIN, zeros_above(ir, ir.high(a)), ir.or_(zeros_above(ir, ir.low(a)), ir.u32(32)))
 
 
 def _first_from_top(m: Machine) -> None:
@@ -357,7 +368,7 @@ def _both_widths(names: str) -> str:
 _COMPARISONS: Final[list[str]] = [
     f"s_{stem}_{relation}_{type}"
     for stem in ("cmp", "cmpk")
-    for relation in ("eq", "lg", "gt", "ge", "lt", "le")
+    for relation in _RELATIONS
     for type in ("i32", "u32")
 ]
 

@@ -169,10 +169,15 @@ def _count_below_lane(m: Machine) -> None:
     m.set_dst(ir.iadd(ir.apply(op.BIT_COUNT, ir.and_(m.src0(), below)), m.src1()))
 
 
+def zeros_above(ir: Builder, word: Value) -> Value:
+    """-1 for 0."""
+    highest = ir.apply(op.FIND_MSB, word)
+    return ir.select(ir.is_negative(highest), highest, ir.isub(ir.u32(31), highest))
+
+
 def _first_from_top(m: Machine) -> None:
     ir, a = m.ir, m.src0()
-    highest = ir.apply(op.FIND_MSB, ir.xor(a, ir.sar(a, ir.u32(31))) if _signed(m) else a)
-    m.set_dst(ir.select(ir.is_negative(highest), highest, ir.isub(ir.u32(31), highest)))
+    m.set_dst(zeros_above(ir, ir.xor(a, ir.sar(a, ir.u32(31))) if _signed(m) else a))
 
 
 def lowest_bit(ir: Builder, word: Value) -> Value:

@@ -47,10 +47,8 @@ def _sum_at_four_offsets(m: Machine) -> None:
     ]
     if i.row.dst_type.words == 2:
         old = m.src2(U64)
-        low, high = (
-            _add_halves(ir, ir.low(old), sums[0], sums[1]),
-            _add_halves(ir, ir.high(old), sums[2], sums[3]),
-        )
+        low = _add_halves(ir, ir.low(old), sums[0], sums[1])
+        high = _add_halves(ir, ir.high(old), sums[2], sums[3])
         m.set_dst(ir.pack(U64, low, high))
         return
     if i.src2 < VGPR:
