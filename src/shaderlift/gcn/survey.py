@@ -5,11 +5,13 @@ It follows no branch, so its findings are likely, not certain.
 
 from shaderlift.gcn.isa import operands as o
 from shaderlift.gcn.isa.decoder import Instruction, decode
+from shaderlift.gcn.isa.encoding import REGISTER_FIELDS
+from shaderlift.gcn.isa.rows import Operand
 from shaderlift.model.names import Stage
 
 _MAX_SURVEYED_BYTES = 1 << 19
 _USER_SGPRS = 16
-_POSITION, _PARAMETER = 12, 32
+_POSITION, _PARAMETER = 12, 32  # the first export targets of each kind
 _SPLITTING = ("v_and_", "v_lshr", "v_bfe_")
 _ACCUMULATING = ("v_mac_", "v_interp_p2_")
 
@@ -68,24 +70,15 @@ class Survey:
 
     def _note_registers(self, i: Instruction) -> None:
         name, written = i.row.mnemonic, list[int]()
+        only_loads = "store" not in name and "atomic" not in name
         for operand in i.row.signature.operands:
-            field, words = operand.field, operand.type.words
-            if not words or field.startswith(("simm", "literal", "offset")) or not hasattr(i, field):
+            field = operand.field
+            if field not in REGISTER_FIELDS or (
+                i.row.format == "EXP" and not _is_exported(i, int(field[-1]))
+            ):
                 continue
-            if i.row.format == "MIMG":
-                words = {
-                    "vdata": 4 if "gather" in name else int(i.dmask).bit_count(),
-                    "vaddr": words + 1,
-                }.get(field, words)
-                words = 4 if field == "srsrc" and i.r128 else words
-            elif field == "vaddr" and i.row.format in ("MUBUF", "MTBUF"):
-                words = 2 if i.addr64 else i.offen + i.idxen
-            elif i.row.format == "EXP" and not _is_exported(i, int(field[-1])):
-                continue
-            first = getattr(i, field)
-            is_result = field in ("dst", "sdst") or (
-                field == "vdata" and "store" not in name and "atomic" not in name
-            )
+            first, words = getattr(i, field), _words_of(i, operand)
+            is_result = field in ("dst", "sdst") or (field == "vdata" and only_loads)
             if is_result:
                 written += range(first, first + words)
             if not is_result or name.startswith(_ACCUMULATING):
@@ -106,6 +99,19 @@ class Survey:
                 self._scalars_at_entry.add(register)
                 if words > 1:
                     self._descriptors_end = max(self._descriptors_end, register + 1)
+
+
+def _words_of(i: Instruction, operand: Operand) -> int:
+    match i.row.format, operand.field:
+        case "MIMG", "vdata":
+            return 4 if "gather" in i.row.mnemonic else int(i.dmask).bit_count()
+        case "MIMG", "vaddr":
+            return operand.type.words + 1  # the row counts one coordinate, and most images have two
+        case "MIMG", "srsrc" if i.r128:
+            return 4
+        case "MUBUF" | "MTBUF", "vaddr":
+            return 2 if i.addr64 else i.offen + i.idxen
+    return operand.type.words
 
 
 def _is_exported(i: Instruction, source: int) -> bool:

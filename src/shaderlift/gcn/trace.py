@@ -142,13 +142,17 @@ class Trace:
             where = f"{self._code.base + target:#x}"
             raise ShaderError(f"this jumps to {where}, where no code is known", address=source)
         if self.roles[step] == roles.CALL:
-            outer: Frame | None = frame
-            depth: i64 = 0
-            while outer is not None:
-                if outer.entry == target:
-                    raise ShaderError("this call is recursive", address=source)
-                outer, depth = outer.caller, depth + 1
-            if depth > MAX_CALL_DEPTH:
-                raise ShaderError(f"calls are nested past the limit of {MAX_CALL_DEPTH}", address=source)
+            _check_nesting(frame, target, source)
             frame = Frame(frame, step, target, after)
         self._pending.append(Edge(step, True, frame, target, step))
+
+
+def _check_nesting(frame: Frame, callee: i64, call: i64) -> None:
+    outer: Frame | None = frame
+    depth: i64 = 0
+    while outer is not None:
+        if outer.entry == callee:
+            raise ShaderError("this call is recursive", address=call)
+        outer, depth = outer.caller, depth + 1
+    if depth > MAX_CALL_DEPTH:
+        raise ShaderError(f"calls are nested past the limit of {MAX_CALL_DEPTH}", address=call)

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from shaderlift.gcn.isa import syntax
 from shaderlift.gcn.isa.decoder import Instruction, decode
 from shaderlift.gcn.isa.encoding import REGISTER_FIELDS, opcodes_of, places_of
-from shaderlift.gcn.isa.operands import LITERAL, VGPR
+from shaderlift.gcn.isa.operands import IMMEDIATE_OFFSET, LITERAL, VGPR
 from shaderlift.gcn.isa.rows import ROWS, Operand, Row
 from shaderlift.gcn.isa.table.formats import FORMATS, Place
 from shaderlift.model import ShaderError
@@ -23,7 +23,6 @@ _TOKEN = re.compile(r"(?:\([^)]*\)|[^\s,(])+")
 _MODIFIER = re.compile(r"([a-z]\w*)(?::(\w+))?")
 _DIRECTIVES = {".long": 4, ".byte": 1}
 _FLOAT_LAYOUTS = {16: "<e", 32: "<f", 64: "<d"}
-_SCALAR_OFFSET = 0x100
 
 
 def assemble(text: str) -> bytes:
@@ -62,14 +61,7 @@ def assemble_statement(text: str, address: int, labels: Mapping[str, int] | None
 
 
 def _instruction(name: str, tokens: list[str], address: int, labels: Mapping[str, int] | None) -> bytes:
-    row = _BY_MNEMONIC.get(name.removesuffix("_e32").removesuffix("_e64"))
-    if row is None:
-        raise ValueError(f"there is no instruction {name}")
-    formats = list(opcodes_of(row))
-    if name.endswith(("_e32", "_e64")):
-        formats = [format for format in formats if (format == "VOP3") == name.endswith("_e64")]
-    if not formats:
-        raise ValueError(f"{row.mnemonic} has no such form")
+    row, formats = _forms(name)
     if row.mnemonic == "s_waitcnt":
         tokens = [" ".join(tokens)]
 
@@ -85,15 +77,27 @@ def _instruction(name: str, tokens: list[str], address: int, labels: Mapping[str
         elif row.format == "EXP":
             _parse_exported(operand, token, fields)
         elif (row.format, operand.field) == ("SMRD", "soffset") and not syntax.parse_register(token):
-            words = _integer(token, 32)
-            fields |= (
-                {"soffset": _SCALAR_OFFSET | words} if words < 0x100 else _literal("soffset", words, fields)
-            )
+            _parse_scalar_offset(token, fields)
         else:
             _parse_operand(row, operand, _take_signs(operand, token, fields), fields)
+    return _shortest_code(row, formats, fields)
 
-    fitting = (format for format in formats if _misfit(row, format, fields) is None)
-    format = next(fitting, None)
+
+def _forms(name: str) -> tuple[Row, list[str]]:
+    """The row, and the formats that the name's suffix allows."""
+    row = _BY_MNEMONIC.get(name.removesuffix("_e32").removesuffix("_e64"))
+    if row is None:
+        raise ValueError(f"there is no instruction {name}")
+    formats = list(opcodes_of(row))
+    if name.endswith(("_e32", "_e64")):
+        formats = [format for format in formats if (format == "VOP3") == name.endswith("_e64")]
+    if not formats:
+        raise ValueError(f"{row.mnemonic} has no such form")
+    return row, formats
+
+
+def _shortest_code(row: Row, formats: list[str], fields: Mapping[str, int]) -> bytes:
+    format = next((format for format in formats if _misfit(row, format, fields) is None), None)
     if format is None:
         raise ValueError(f"the instruction cannot hold this {_misfit(row, formats[-1], fields)}")
     code = _encode(row, format, fields)
@@ -176,6 +180,14 @@ def _parse_exported(operand: Operand, token: str, fields: dict[str, int]) -> Non
     if register is None or register != (fields.setdefault(field, register[0]), 1):
         raise ValueError(f"{token} cannot be exported there")
     fields["en"] = fields.get("en", 0) | 1 << channel
+
+
+def _parse_scalar_offset(token: str, fields: dict[str, int]) -> None:
+    words = _integer(token, 32)
+    if words < IMMEDIATE_OFFSET:
+        fields["soffset"] = IMMEDIATE_OFFSET | words
+    else:
+        fields |= _literal("soffset", words, fields)
 
 
 def _take_signs(operand: Operand, token: str, fields: dict[str, int]) -> str:

@@ -6,14 +6,13 @@ from mypy_extensions import i64
 
 from shaderlift.gcn.isa.encoding import Encoding, opcodes_of, pack, read
 from shaderlift.gcn.isa.instruction import Instruction
-from shaderlift.gcn.isa.operands import LDS_DIRECT, LITERAL, VGPR, ZERO, exists
+from shaderlift.gcn.isa.operands import IMMEDIATE_OFFSET, LDS_DIRECT, LITERAL, VGPR, ZERO, exists
 from shaderlift.gcn.isa.rows import ROWS, Row
 from shaderlift.gcn.isa.table.formats import FORMATS
 
 __all__ = ["Instruction", "decode"]
 
 _PREFIX_BITS: Final = 9
-_IMMEDIATE_OFFSET: Final = 0x100
 
 
 @final
@@ -81,7 +80,7 @@ def decode(instruction: Instruction, code: bytes, address: i64) -> bool:
         _read_other_fields(instruction, encoding, word)
         if encoding.is_scalar_load:
             has_literal = instruction.soffset == LITERAL
-            if instruction.soffset < _IMMEDIATE_OFFSET and not exists(instruction.soffset, 1):
+            if instruction.soffset < IMMEDIATE_OFFSET and not exists(instruction.soffset, 1):
                 return False
         if instruction.soffset == LDS_DIRECT:
             return False
@@ -92,7 +91,7 @@ def decode(instruction: Instruction, code: bytes, address: i64) -> bool:
         instruction.literal = _word_at(code, address + 4)
         instruction.size = 8
     if encoding.is_scalar_load and instruction.soffset >= LITERAL:
-        words = instruction.literal if has_literal else instruction.soffset - _IMMEDIATE_OFFSET
+        words = instruction.literal if has_literal else instruction.soffset - IMMEDIATE_OFFSET
         instruction.offset = 4 * words
         instruction.soffset = ZERO
     return True

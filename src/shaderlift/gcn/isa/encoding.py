@@ -15,6 +15,7 @@ REGISTER_FIELDS: Final = frozenset(
 
 
 def pack(place: Place) -> i64:
+    """As one number, which `read` takes apart again."""
     return place.first | place.scale << 6 | ((1 << place.width) - 1) << 8 | place.bias << 24
 
 

@@ -28,6 +28,9 @@ LITERAL: Final = 255
 VGPR: Final = 256
 END: Final = 512
 
+IMMEDIATE_OFFSET: Final = 0x100
+"""In a scalar load's `soffset`, this bit says that the rest is a number of words."""
+
 
 @final
 class OperandType:

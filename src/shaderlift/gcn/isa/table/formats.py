@@ -55,7 +55,6 @@ FORMATS = {
     "SOP1": Format("101111101", 4, Place(8, 8), {"dst": _SCALAR_DST, "src0": Place(0, 8)}),
     "SOPC": Format("101111110", 4, Place(16, 7), _SCALAR_SOURCES),
     "SOPP": Format("101111111", 4, Place(16, 7), {"simm16": _SIMM16}),
-    # Bit 8 of `soffset` says that the rest of it is an immediate, which counts words.
     "SMRD": Format(
         "11000", 4, Place(22, 5), {"dst": Place(15, 7), "sbase": Place(9, 6, scale=1), "soffset": Place(0, 9)}
     ),
