@@ -11,7 +11,7 @@ from typing import Any, Literal
 from shaderlift.model import ShaderError
 from shaderlift.model.limits import MAX_BYTES
 
-Source = str | os.PathLike[str] | bytes | bytearray | memoryview
+PathOrBytes = str | os.PathLike[str] | bytes | bytearray | memoryview
 
 UNKNOWN_FORMAT = "this is not a known kind of file: neither a container nor a complete Maxwell or GCN program"
 
@@ -22,7 +22,7 @@ _EM_AMDGPU = bytes((224, 0))
 
 
 @contextmanager
-def reading(source: Source) -> Iterator[tuple[bytes, str | None]]:
+def reading(source: PathOrBytes) -> Iterator[tuple[bytes, str | None]]:
     """The bytes and the file name of an input. Errors raised within are given that name."""
     file = None
     try:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from shaderlift.containers import unpack
 from shaderlift.containers.bare import Bare
-from shaderlift.containers.files import Source, reading
+from shaderlift.containers.files import PathOrBytes, reading
 from shaderlift.containers.origin import Origin
 from shaderlift.model import Shader, ShaderError
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 def load(
-    source: Source,
+    source: PathOrBytes,
     *,
     assume: Mapping[str, object] | None = None,
     on_error: Callable[[ShaderError], object] | None = None,

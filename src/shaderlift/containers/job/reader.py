@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, get_args
 
-from shaderlift.containers.files import Source, format_of, read_file, reading
+from shaderlift.containers.files import PathOrBytes, format_of, read_file, reading
 from shaderlift.containers.job.dispatch import read_dispatch
 from shaderlift.containers.job.draw import read_draw
 from shaderlift.containers.job.gcn_shaders import read_gcn_programs
@@ -30,7 +30,7 @@ _NAME = re.compile(r"(?!\.+$)[A-Za-z0-9_.-]{1,200}")
 _IGNORED = ("expect", "tags", "fact", "source", "origin")
 
 
-def load_job(source: Source | Mapping[str, Any], *, outside_files: bool = False) -> Job:
+def load_job(source: PathOrBytes | Mapping[str, Any], *, outside_files: bool = False) -> Job:
     """A job from its file, its bytes, or its JSON as a dict. In a dict, a blob may simply be `bytes`.
 
     `outside_files` lets it name files that are not below its own folder.
@@ -45,7 +45,7 @@ def unpack(data: bytes, origin: Origin) -> tuple[Shader, ...]:
     return read_job(decode(data), origin.file).shaders
 
 
-def is_job(source: Source) -> bool:
+def is_job(source: PathOrBytes) -> bool:
     with reading(source) as (data, _):
         return format_of(data) == "job"
 
