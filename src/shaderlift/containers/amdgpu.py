@@ -13,7 +13,7 @@ from shaderlift.containers.elf import ET_DYN, Elf, read_elf
 from shaderlift.containers.files import part
 from shaderlift.containers.gcn_registers import with_lds_bytes
 from shaderlift.containers.origin import Origin
-from shaderlift.containers.raw import GCN_CODE_ADDRESS, check_size
+from shaderlift.containers.raw import GCN_CODE_ADDRESS, check_group, check_size
 from shaderlift.model import Abi, Shader, ShaderError, Snapshot, Source
 from shaderlift.model.limits import MAX_LOCAL_BYTES, MAX_MODULE_BYTES
 from shaderlift.model.shader import USER_SGPR_WORDS
@@ -160,6 +160,5 @@ def _required_size(entry: Mapping[str, Any]) -> tuple[int, int, int] | None:
     if ".reqd_workgroup_size" not in entry:
         return None
     x, y, z = map(int, entry[".reqd_workgroup_size"])
-    if min(x, y, z) < 1 or x * y * z > 1024:
-        raise ShaderError(f"the block size {x} x {y} x {z} is not 1 to 1024 threads")
+    check_group(x, y, z)
     return x, y, z

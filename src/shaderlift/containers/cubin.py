@@ -9,7 +9,7 @@ from typing import NamedTuple
 from shaderlift.containers.elf import EM_CUDA, Elf, Section, read_elf
 from shaderlift.containers.files import part
 from shaderlift.containers.origin import Origin
-from shaderlift.containers.raw import check_code
+from shaderlift.containers.raw import BANK_BYTES, check_code
 from shaderlift.model import Abi, Shader, ShaderError, Snapshot, Source
 from shaderlift.model.limits import LAST_BANK, MAX_MODULE_BYTES
 
@@ -25,7 +25,7 @@ WINDOW_BYTES = 1 << 24
 SHARED_WINDOW, LOCAL_WINDOW = 0xFE00_0000, 0xFF00_0000
 _MODULE_DATA = 0x7FE0_8000_0000
 
-_COMPILER_BANK, _BANK_BYTES = 2, 1 << 16
+_COMPILER_BANK = 2
 
 # Attributes of the .nv.info sections.
 _PARAMETER_BANK, _FRAME_SIZE, _STACK_SIZE, _PARAMETER = 0x0A, 0x11, 0x12, 0x17
@@ -109,8 +109,8 @@ def _kernel(elf: Elf, name: str, memory: Mapping[int, bytes], addresses: Mapping
     banks = {}
     for bank in range(1, LAST_BANK + 1):
         section = elf.sections.get(f".nv.constant{bank}.{name}") or elf.sections.get(f".nv.constant{bank}")
-        if section and section.size > _BANK_BYTES:
-            raise ShaderError(f"bank {bank} has {section.size} bytes, past the limit of {_BANK_BYTES}")
+        if section and section.size > BANK_BYTES:
+            raise ShaderError(f"bank {bank} has {section.size} bytes, past the limit of {BANK_BYTES}")
         if section:
             banks[bank] = _relocated(elf, section, addresses)
     # The host may rewrite any other bank before a launch.

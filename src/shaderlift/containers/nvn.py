@@ -9,7 +9,7 @@ from shaderlift.containers import NVN_BYTECODE, NVN_CONTROL
 from shaderlift.containers.bare import Bare, Found
 from shaderlift.containers.files import fields, part
 from shaderlift.containers.origin import Origin
-from shaderlift.containers.raw import HEADER_BYTES, check_code, compute_launch, header_stage
+from shaderlift.containers.raw import BANK_BYTES, HEADER_BYTES, check_code, compute_launch, header_stage
 from shaderlift.model import RuntimeInfo, Shader, ShaderError
 from shaderlift.model.drivers import layout_of
 from shaderlift.model.names import Stage
@@ -17,7 +17,7 @@ from shaderlift.model.names import Stage
 _HEADER, _CODE = 0x30, 0x80
 _SIZES, _EARLY_TESTS, _LAUNCH = 0x6F8, 0x718, 0x748
 _STAGES: tuple[Stage, ...] = ("vertex", "fragment", "geometry", "tess_control", "tess_eval", "compute")
-_CONSTANT_BANK, _BANK_BYTES = 1, 1 << 16
+_CONSTANT_BANK = 1
 _ALIGNMENT = 256
 _UAM_VERSION = 5
 _SELF_BRANCHES = (0xE2400FFFFF87000F, 0xE2400FFFFF07000F)
@@ -83,7 +83,7 @@ def _without_control(bytecode: bytes) -> Bare:
         code=bytecode[_CODE if stage == "compute" else _HEADER : end],
         abi=layout_of("nvn", stage).abi(),
     )
-    if constants := bytecode[end : end + _BANK_BYTES]:
+    if constants := bytecode[end : end + BANK_BYTES]:
         assumption = (
             f"with no control section to say so, bank 1 is what lies from byte {end:#x} of the bytecode"
         )

@@ -11,6 +11,9 @@ from shaderlift.model.limits import MAX_CODE_BYTES, MAX_LOCAL_BYTES, MAX_SHARED_
 from shaderlift.model.names import Stage
 
 HEADER_BYTES = 0x50
+BANK_BYTES = 1 << 16
+MAX_THREADS = 1024
+"""In one group."""
 GCN_CODE_ADDRESS = 0x7FE0_0000_0000
 """Where a driver might load it. GCN code finds its own constants through the program counter."""
 GCN_END = bytes.fromhex("000081bf")
@@ -76,12 +79,15 @@ def check_size(size: int) -> None:
         raise ShaderError(f"the code has {size} bytes, past the limit of {MAX_CODE_BYTES}")
 
 
+def check_group(x: int, y: int, z: int) -> None:
+    if min(x, y, z) < 1 or x * y * z > MAX_THREADS:
+        raise ShaderError(f"the block size {x} x {y} x {z} is not 1 to {MAX_THREADS} threads")
+
+
 def compute_launch(
     shader: Shader, group: tuple[int, int, int], shared_bytes: int, local_bytes: int
 ) -> Shader:
-    x, y, z = group
-    if not 1 <= x * y * z <= 1024:
-        raise ShaderError(f"the block size {x} x {y} x {z} is not 1 to 1024 threads")
+    check_group(*group)
     if shared_bytes > MAX_SHARED_BYTES or local_bytes > MAX_LOCAL_BYTES:
         raise ShaderError(
             f"{shared_bytes} bytes of shared and {local_bytes} of local memory are past the limit"
@@ -91,14 +97,8 @@ def compute_launch(
 
 def header_stage(code: bytes) -> Stage | None:
     """None unless the bytes are a program header and then code."""
-    stage = _declared_stage(code)
-    if (
-        stage
-        and int.from_bytes(code[:2], "little") >> 5 & 31 == _HEADER_VERSION
-        and is_code(code[HEADER_BYTES:])
-    ):
-        return stage
-    return None
+    stage, version = _declared_stage(code), int.from_bytes(code[:2], "little") >> 5 & 31
+    return stage if stage and version == _HEADER_VERSION and is_code(code[HEADER_BYTES:]) else None
 
 
 def _recognise(code: bytes) -> Stage:

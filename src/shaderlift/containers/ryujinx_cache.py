@@ -12,14 +12,13 @@ from shaderlift.containers.compression import decompress
 from shaderlift.containers.files import fields, part
 from shaderlift.containers.known_state import KnownState
 from shaderlift.containers.origin import Origin
-from shaderlift.containers.raw import check_size, header_stage
+from shaderlift.containers.raw import BANK_BYTES, check_size, header_stage
 from shaderlift.model import Shader, ShaderError
 
 _VERSION = 0x0001_0001
 _HEADER_BYTES = 32
 _ENTRY = struct.Struct("<3I4x")
 _TABLE_BANK = 1
-_BANK_BYTES = 1 << 16
 _STORED, _DEFLATE, _BROTLI = range(3)
 
 
@@ -52,7 +51,7 @@ def read_cache(contents: bytes, data: bytes, origin: Origin) -> Iterator[Bare]:
 
 def _shader(name: str, stored: memoryview, size: int, table_bytes: int) -> Bare:
     check_size(size)
-    if table_bytes > _BANK_BYTES:
+    if table_bytes > BANK_BYTES:
         raise ShaderError(f"the entry declares {table_bytes} bytes of constants, which no bank holds")
     start = part(bytes(stored[: table_bytes + 1]), 0, table_bytes + 1, "the entry in guest.data")
     code = _code(start[-1], stored[table_bytes + 1 :], size)

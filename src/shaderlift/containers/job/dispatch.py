@@ -11,12 +11,11 @@ from typing import TYPE_CHECKING, cast
 from shaderlift.containers.job.node import Node
 from shaderlift.containers.job.shaders import Program
 from shaderlift.containers.job.state import Buffer, Dispatch, Triple
+from shaderlift.containers.raw import MAX_THREADS
 from shaderlift.model.limits import MAX_SHARED_BYTES
 
 if TYPE_CHECKING:
     from shaderlift.containers import amdgpu
-
-_MAX_THREADS = 1024
 
 
 def read_dispatch(node: Node, programs: list[Program], buffers: Mapping[str, Buffer]) -> Dispatch:
@@ -28,11 +27,12 @@ def read_dispatch(node: Node, programs: list[Program], buffers: Mapping[str, Buf
     shader = program.shader
 
     grid = _triple(node.get("grid"), 0, (1 << 31) - 1)
-    block = _triple(node.get("block", shader.group_size) if shader.group_size else node.get("block"), 1, 1024)
-    if math.prod(block) > _MAX_THREADS:
-        node.get("block").fail(f"a block has at most {_MAX_THREADS} threads, not {math.prod(block)}")
+    sizes = node.get("block", shader.group_size) if shader.group_size else node.get("block")
+    block = _triple(sizes, 1, MAX_THREADS)
+    if math.prod(block) > MAX_THREADS:
+        sizes.fail(f"a block has at most {MAX_THREADS} threads, not {math.prod(block)}")
     if shader.group_size not in (None, block):
-        node.get("block").fail(f"the shader was compiled for {shader.group_size}")
+        sizes.fail(f"the shader was compiled for {shader.group_size}")
     dynamic_bytes = node.get("shared_bytes", 0).integer(0, MAX_SHARED_BYTES)
     program.shader = replace(
         shader, group_size=block, shared_bytes=(shader.shared_bytes or 0) + dynamic_bytes

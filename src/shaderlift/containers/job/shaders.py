@@ -11,15 +11,13 @@ from shaderlift.containers.dksh import read_dksh
 from shaderlift.containers.files import format_of
 from shaderlift.containers.job.node import Node
 from shaderlift.containers.job.state import Buffer
-from shaderlift.containers.raw import read_raw
+from shaderlift.containers.raw import BANK_BYTES, read_raw
 from shaderlift.model import Abi, Shader, ShaderError
 from shaderlift.model.limits import LAST_BANK, MAX_LOCAL_BYTES, MAX_SHARED_BYTES
 from shaderlift.model.names import Stage
 
 if TYPE_CHECKING:
     from shaderlift.containers import amdgpu, cubin
-
-_BANK_BYTES = 1 << 16
 
 
 @dataclass
@@ -108,10 +106,10 @@ def _read_abi(node: Node, abi: Abi) -> Abi:
         abi = replace(abi, texture_bank=bank.integer(0, LAST_BANK))
     if descriptors := node.optional("storage_descriptors"):
         descriptors.keys("offset", "count")
-        start = descriptors.get("offset").integer(0, _BANK_BYTES - 16)
+        start = descriptors.get("offset").integer(0, BANK_BYTES - 16)
         if start % 4:
             descriptors.get("offset").fail("expected a multiple of 4")
-        count = descriptors.get("count", 16).integer(0, (_BANK_BYTES - start) // 16)
+        count = descriptors.get("count", 16).integer(0, (BANK_BYTES - start) // 16)
         abi = replace(abi, storage_descriptors=range(start, start + 16 * count, 16))
     return abi
 
