@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, cast
 
 from shaderlift.containers.job.node import Node
-from shaderlift.containers.job.shaders import Program
+from shaderlift.containers.job.program import Program
 from shaderlift.containers.job.state import Buffer, Dispatch, Triple
 from shaderlift.containers.raw import MAX_THREADS
 from shaderlift.model.limits import MAX_SHARED_BYTES

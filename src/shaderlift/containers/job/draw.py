@@ -11,7 +11,7 @@ from typing import get_args
 from shaderlift.containers.job.formats import ATTRIBUTE_FORMATS, FORMATS, TARGET_FORMATS
 from shaderlift.containers.job.memory import MAX_EXTENT, MAX_LAYERS, read_samples, read_scale, scaled_size
 from shaderlift.containers.job.node import Node
-from shaderlift.containers.job.shaders import Program
+from shaderlift.containers.job.program import Program
 from shaderlift.containers.job.state import Attribute, Buffer, Depth, Draw, RenderTarget, Topology
 from shaderlift.model import AlphaTest, Capture, RuntimeInfo, Tessellation
 from shaderlift.model.gcn_stages import tessellation_of

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
-from typing import get_args
 
 from shaderlift.containers.files import format_of
 from shaderlift.containers.gcn_registers import lds_bytes
 from shaderlift.containers.job.node import Node
-from shaderlift.containers.job.shaders import Program, choose_program, with_memory_sizes
+from shaderlift.containers.job.program import Program, choose_program, read_stage, with_memory_sizes
 from shaderlift.containers.orbis import read_orbis
 from shaderlift.containers.raw import GCN_CODE_ADDRESS, read_raw_gcn
 from shaderlift.model import ShaderError, Snapshot
@@ -33,8 +32,7 @@ def _read_program(node: Node, index: int, common: dict[str, int]) -> Program:
     """`index` is the shader's place in the job, from which its code gets a guest address."""
     node.keys(*_COMMON_KEYS, "stage", "entry", "local_bytes", "shared_bytes", "copy_shader")
     address = GCN_CODE_ADDRESS + 2 * index * _CODE_SPACING
-    stage: Stage | None = given.choice(get_args(Stage)) if (given := node.optional("stage")) else None
-    program = _read(node, stage, address, common)
+    program = _read(node, read_stage(node), address, common)
     program.shader = with_memory_sizes(node, program.shader, _declared_shared_bytes(program))
     if copy := node.optional("copy_shader"):
         if program.shader.stage != "geometry":
@@ -86,9 +84,10 @@ def _unpack(node: Node, stage: Stage | None, address: int) -> list[Program]:
             return [
                 Program(k.shader, kernel=k, memory=dict(k.state.memory)) for k in read_amdgpu(code, address)
             ]
-        shader = (
-            read_raw_gcn(code, stage, address) if container == "raw" and stage else read_orbis(code, address)
-        )
+        if container == "raw" and stage:
+            shader = read_raw_gcn(code, stage, address)
+        else:
+            shader = read_orbis(code, address)
     except ShaderError as error:
         node.get("code").fail(error.message)
     assert isinstance(shader.environment, Snapshot)

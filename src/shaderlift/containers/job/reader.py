@@ -15,11 +15,10 @@ from typing import Any, get_args
 from shaderlift.containers.files import PathOrBytes, format_of, read_file, reading
 from shaderlift.containers.job.dispatch import read_dispatch
 from shaderlift.containers.job.draw import read_draw
-from shaderlift.containers.job.gcn_shaders import read_gcn_programs
 from shaderlift.containers.job.memory import check_disjoint, read_buffer, read_texture
 from shaderlift.containers.job.node import Folder, Node, path_in
-from shaderlift.containers.job.shaders import Program, read_program
-from shaderlift.containers.job.state import Buffer, Dispatch, Draw, Job
+from shaderlift.containers.job.program import Program
+from shaderlift.containers.job.state import Buffer, Dispatch, Draw, Job, TextureData
 from shaderlift.containers.origin import Origin
 from shaderlift.model import Shader, ShaderError, Snapshot, TextureInfo
 from shaderlift.model.names import Arch
@@ -98,30 +97,16 @@ def read_job(document: object, file: str | None, outside_files: bool = False) ->
     arch: Arch = root.get("arch").choice(get_args(Arch))
 
     buffers = {key.result_name(): read_buffer(value) for key, value in root.get("buffers", {}).members()}
-    textures = {
-        key.result_name(): read_texture(value, arch) for key, value in root.get("textures", {}).members()
-    }
-    if len({(texture.handle, texture.address) for texture in textures.values()}) < len(textures):
-        root.get("textures").fail(f"two textures have the same {'address' if arch == 'gcn' else 'handle'}")
-    by_handle = {texture.handle: texture.info for texture in textures.values() if texture.handle is not None}
-
-    nodes = root.get("shaders").elements(1, 5)
-    programs = read_gcn_programs(nodes) if arch == "gcn" else [read_program(node, buffers) for node in nodes]
-    launch: Dispatch | Draw
-    match root.optional("dispatch"), root.optional("draw"):
-        case Node() as dispatch, None:
-            launch = read_dispatch(dispatch, programs, buffers)
-        case None, Node() as draw:
-            launch = read_draw(draw, programs, buffers)
-        case _:
-            root.fail("expected exactly one of the keys 'dispatch' and 'draw'")
-
+    textures = _read_textures(root.get("textures", {}), arch)
+    programs = _read_programs(root.get("shaders").elements(1, 5), arch, buffers)
+    launch = _read_launch(root, programs, buffers)
     if any(texture.scale != 1 for texture in textures.values()):
         for program in programs:
             program.shader = replace(program.shader, runtime=replace(program.shader.runtime, scaling=True))
 
     module_data = {address: data for program in programs for address, data in program.memory.items()}
     memory = {b.address: b.data for b in buffers.values() if b.address and b.data} | module_data
+    by_handle = {texture.handle: texture.info for texture in textures.values() if texture.handle is not None}
     job = Job(
         name=name,
         file=file,
@@ -143,6 +128,32 @@ def _read_name(root: Node) -> str:
     if not _NAME.fullmatch(name.text()):
         name.fail("a job's name is a folder's: up to 200 of A-Z, a-z, 0-9, '_', '-' and '.', not only dots")
     return name.text()
+
+
+def _read_textures(node: Node, arch: Arch) -> dict[str, TextureData]:
+    textures = {key.result_name(): read_texture(value, arch) for key, value in node.members()}
+    if len({(texture.handle, texture.address) for texture in textures.values()}) < len(textures):
+        node.fail(f"two textures have the same {'address' if arch == 'gcn' else 'handle'}")
+    return textures
+
+
+def _read_programs(nodes: list[Node], arch: Arch, buffers: Mapping[str, Buffer]) -> list[Program]:
+    if arch == "gcn":
+        from shaderlift.containers.job.gcn_shaders import read_gcn_programs
+
+        return read_gcn_programs(nodes)
+    from shaderlift.containers.job.maxwell_shaders import read_maxwell_program
+
+    return [read_maxwell_program(node, buffers) for node in nodes]
+
+
+def _read_launch(root: Node, programs: list[Program], buffers: Mapping[str, Buffer]) -> Dispatch | Draw:
+    match root.optional("dispatch"), root.optional("draw"):
+        case Node() as dispatch, None:
+            return read_dispatch(dispatch, programs, buffers)
+        case None, Node() as draw:
+            return read_draw(draw, programs, buffers)
+    root.fail("expected exactly one of the keys 'dispatch' and 'draw'")
 
 
 def _read_gds(node: Node, arch: Arch, buffers: Mapping[str, Buffer]) -> str:

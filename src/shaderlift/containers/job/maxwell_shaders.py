@@ -1,40 +1,22 @@
-"""Reads a job's shaders: unpacks each one's container, and applies what the job says of it."""
+"""Reads a job's Maxwell shaders."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, get_args
+from dataclasses import replace
 
 from shaderlift.containers.dksh import read_dksh
 from shaderlift.containers.files import format_of
 from shaderlift.containers.job.node import Node
+from shaderlift.containers.job.program import Program, choose_program, read_stage, with_memory_sizes
 from shaderlift.containers.job.state import Buffer
 from shaderlift.containers.raw import BANK_BYTES, read_raw
 from shaderlift.model import Abi, Shader, ShaderError
-from shaderlift.model.limits import LAST_BANK, MAX_LOCAL_BYTES, MAX_SHARED_BYTES
-from shaderlift.model.names import Stage
-
-if TYPE_CHECKING:
-    from shaderlift.containers import amdgpu, cubin
+from shaderlift.model.limits import LAST_BANK
 
 
-@dataclass
-class Program:
-    """A shader on its way into a job. The launch completes it."""
-
-    shader: Shader
-    banks: dict[int, bytes] = field(default_factory=dict)
-    kernel: cubin.Kernel | amdgpu.Kernel | None = None
-    memory: dict[int, bytes] = field(default_factory=dict)
-    """What its container and its launch put in guest memory."""
-    windows: dict[str, range] = field(default_factory=dict)
-    """The guest addresses that stand for other kinds of memory."""
-    copy: Program | None = None
-
-
-def read_program(node: Node, buffers: Mapping[str, Buffer]) -> Program:
+def read_maxwell_program(node: Node, buffers: Mapping[str, Buffer]) -> Program:
     node.keys(
         *("code", "format", "stage", "entry", "constant_banks", "local_bytes", "shared_bytes"),
         *("vertex_a", "texture_bank", "storage_descriptors"),
@@ -56,15 +38,6 @@ def read_program(node: Node, buffers: Mapping[str, Buffer]) -> Program:
     return program
 
 
-def with_memory_sizes(node: Node, shader: Shader, shared_bytes: int) -> Shader:
-    """The larger of the container's figures and the job's."""
-    return replace(
-        shader,
-        local_bytes=max(shader.local_bytes, node.get("local_bytes", 0).integer(0, MAX_LOCAL_BYTES)),
-        shared_bytes=max(shared_bytes, node.get("shared_bytes", 0).integer(0, MAX_SHARED_BYTES)),
-    )
-
-
 def _unpack(node: Node) -> Program:
     code = node.get("code").blob()
     found = format_of(code)
@@ -73,7 +46,7 @@ def _unpack(node: Node) -> Program:
     container = node.get("format", "raw" if found == "job" else found).choice(("cubin", "dksh", "raw"))
     if container != found and (container != "raw" or found != "job"):
         node.get("code").fail(f"the format is given as {container}, which this is not")
-    stage: Stage | None = given.choice(get_args(Stage)) if (given := node.optional("stage")) else None
+    stage = read_stage(node)
     try:
         if container == "cubin":
             from shaderlift.containers.cubin import read_cubin
@@ -88,17 +61,6 @@ def _unpack(node: Node) -> Program:
     except ShaderError as error:
         node.get("code").fail(error.message)
     return choose_program(node, programs, stage)
-
-
-def choose_program(node: Node, programs: list[Program], stage: Stage | None) -> Program:
-    by_name = {program.shader.name: program for program in programs if stage in (None, program.shader.stage)}
-    if not by_name:
-        node.get("stage").fail(f"the container has no {stage} shader")
-    if entry := node.optional("entry"):
-        return by_name[entry.choice(by_name, "entry")]
-    if len(by_name) > 1:
-        node.fail(f"the key 'entry' is missing; choose from {', '.join(by_name)}")
-    return by_name.popitem()[1]
 
 
 def _read_abi(node: Node, abi: Abi) -> Abi:
