@@ -1,33 +1,23 @@
-"""Reads a job's draw, and from it the pipeline state of each stage."""
+"""Reads a job's draw."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import replace
 from itertools import product
 from typing import get_args
 
 from shaderlift.containers.job.formats import ATTRIBUTE_FORMATS, FORMATS, TARGET_FORMATS
 from shaderlift.containers.job.memory import MAX_EXTENT, MAX_LAYERS, read_samples, read_scale, scaled_size
 from shaderlift.containers.job.node import Node
+from shaderlift.containers.job.pipeline_state import give_runtime_info
 from shaderlift.containers.job.program import Program
 from shaderlift.containers.job.state import Attribute, Buffer, Depth, Draw, RenderTarget, Topology
-from shaderlift.model import AlphaTest, Capture, RuntimeInfo, Tessellation
-from shaderlift.model.gcn_stages import tessellation_of
+from shaderlift.model import Capture
 from shaderlift.model.limits import MAX_BYTES
-from shaderlift.model.names import Comparison, Primitive, PrimitiveList, Stage
+from shaderlift.model.names import Comparison, PrimitiveList, Stage
 
 _ORDER: tuple[Stage, ...] = ("vertex", "tess_control", "tess_eval", "geometry", "fragment")
-_PRIMITIVES: dict[Topology, Primitive] = {
-    "points": "points",
-    "lines": "lines",
-    "line_strip": "lines",
-    "triangles": "triangles",
-    "triangle_strip": "triangles",
-    "lines_adjacency": "lines_adjacency",
-    "triangles_adjacency": "triangles_adjacency",
-}
 # What the host draws, and what that stands for.
 _TOPOLOGIES: dict[str, tuple[Topology, PrimitiveList | None]] = {
     **{topology: (topology, None) for topology in get_args(Topology)},
@@ -42,7 +32,6 @@ _BLEND_FACTORS = (
 _LAST_LOCATION = 31
 _MAX_STRIDE = 2048
 _MAX_CAPTURE_BUFFERS = 4
-_MAX_FLOAT = 3.4e38
 
 
 def read_draw(node: Node, programs: list[Program], buffers: Mapping[str, Buffer]) -> Draw:
@@ -58,36 +47,24 @@ def read_draw(node: Node, programs: list[Program], buffers: Mapping[str, Buffer]
     vertices, instances = node.get("vertices").integer(), node.get("instances", 1).integer()
     if programs[0].shader.arch == "gcn" and node.get("attributes", []).elements():
         node.get("attributes").fail("GCN shaders fetch their vertices through buffer descriptors")
-    attributes = [
-        _read_attribute(element, buffers, vertices, instances)
-        for element in node.get("attributes", []).elements()
-    ]
-    if len({attribute.location for attribute in attributes}) < len(attributes):
-        node.get("attributes").fail("two attributes have the same location")
+    attributes = _read_attributes(node.get("attributes", []), buffers, vertices, instances)
     width, height = (element.integer(1, MAX_EXTENT) for element in node.get("size").elements(2, 2))
-    scale = read_scale(node.get("scale", 1))
-    viewports = node.get("viewports", [[0, 0, width, height]]).elements(1, 16)
     size = scaled_size(node.get("scale", 1), width, height)
-    rectangles = [tuple(scale * number for number in _read_viewport(viewport)) for viewport in viewports]
-    if not node.get("viewport_transform", True).boolean():
-        if given := node.optional("viewports"):
-            given.fail("without the viewport transform there are none")
-        rectangles = [(0, 0, *size)]
     captures, capture_buffers = _read_captures(node.get("captures", []), buffers)
     draw = Draw(
         topology=topology,
         patch_vertices=node.get("patch_vertices").integer(1, 32) if topology == "patches" else 0,
         vertices=vertices,
         instances=instances,
-        attributes=tuple(attributes),
+        attributes=attributes,
         size=size,
         layers=node.get("layers", 1).integer(1, MAX_LAYERS),
         samples=read_samples(node.get("samples", 1)),
-        viewports=tuple(rectangles),
+        viewports=_read_viewports(node, width, height),
         targets=tuple(map(_read_target, node.get("targets", []).elements(0, 8))),
         depth=_read_depth(depth) if (depth := node.optional("depth")) else None,
         capture_buffers=capture_buffers,
-        scale=scale,
+        scale=read_scale(node.get("scale", 1)),
         clip_planes=tuple(map(_read_plane, node.get("clip_planes", []).elements(0, 8))),
         blend=_read_blend(blend) if (blend := node.optional("blend")) else None,
     )
@@ -96,7 +73,7 @@ def read_draw(node: Node, programs: list[Program], buffers: Mapping[str, Buffer]
     texel_bytes = max((target.format.size for target in draw.targets), default=4)
     if math.prod((*size, draw.layers, draw.samples, texel_bytes)) > MAX_BYTES:
         node.get("size").fail(f"a target would be larger than the limit of {MAX_BYTES} bytes")
-    _give_runtime_info(node, draw, captures, primitive_list, programs)
+    give_runtime_info(node, draw, captures, primitive_list, programs)
     return draw
 
 
@@ -107,61 +84,13 @@ def _check_stages(node: Node, stages: list[Stage], topology: Topology) -> None:
         node.fail("the topology 'patches', a tess_control shader and a tess_eval shader go together")
 
 
-def _give_runtime_info(
-    node: Node,
-    draw: Draw,
-    captures: tuple[Capture, ...],
-    primitive_list: PrimitiveList | None,
-    programs: list[Program],
-) -> None:
-    own = {program.shader.stage: program.shader.runtime for program in programs}
-    tessellation = None
-    if draw.topology == "patches":
-        tessellation = own["tess_eval"].tessellation or tessellation_of(programs[1].shader.registers)
-        if tessellation is None or node.optional("tessellation"):
-            points = tessellation is not None and tessellation.points
-            tessellation = replace(_read_tessellation(node.get("tessellation")), points=points)
-        primitive = tessellation.primitive
-    else:
-        primitive = _PRIMITIVES[draw.topology]
-
-    common = RuntimeInfo(
-        input_primitive=primitive,
-        tessellation=tessellation,
-        attribute_types={attribute.location: attribute.format.number_type for attribute in draw.attributes},
-        target_types={index: target.format.number_type for index, target in enumerate(draw.targets)},
-        y_negated=node.get("y_negated", False).boolean(),
-        scaling=draw.scale != 1,
-    )
-    last = replace(
-        common,
-        convert_depth_range=node.get("convert_depth_range", False).boolean(),
-        point_size=_bounded(size, 0, MAX_EXTENT) if (size := node.optional("point_size")) else None,
-        captures=captures,
-        primitive_list=primitive_list,
-        clip_planes=(1 << len(draw.clip_planes)) - 1,
-        window_positions=not node.get("viewport_transform", True).boolean(),
-    )
-    fragment = replace(
-        common,
-        alpha_test=_read_alpha_test(test) if (test := node.optional("alpha_test")) else None,
-        early_tests=node.get("early_tests", own.get("fragment", common).early_tests).boolean(),
-        dual_source=any("src1" in factor for factor in draw.blend or ()),
-    )
-    before_raster = [stage for stage in own if stage != "fragment"]
-    by_stage = {before_raster[-1]: last, "fragment": fragment}
-    earlier = replace(common, last_before_raster=False)
-    for program in programs:
-        program.shader = replace(program.shader, runtime=by_stage.get(program.shader.stage, earlier))
-
-
-def _read_tessellation(node: Node) -> Tessellation:
-    node.keys("domain", "spacing", "clockwise")
-    return Tessellation(
-        node.get("domain").choice(("triangles", "quads", "isolines")),
-        node.get("spacing", "equal").choice(("equal", "fractional_odd", "fractional_even")),
-        node.get("clockwise", False).boolean(),
-    )
+def _read_attributes(
+    node: Node, buffers: Mapping[str, Buffer], vertices: int, instances: int
+) -> tuple[Attribute, ...]:
+    attributes = tuple(_read_attribute(each, buffers, vertices, instances) for each in node.elements())
+    if len({attribute.location for attribute in attributes}) < len(attributes):
+        node.fail("two attributes have the same location")
+    return attributes
 
 
 def _read_attribute(node: Node, buffers: Mapping[str, Buffer], vertices: int, instances: int) -> Attribute:
@@ -200,29 +129,34 @@ def _read_depth(node: Node) -> Depth:
     node.keys(*Depth._fields)
     return Depth(
         node.get("name").result_name(),
-        _bounded(node.get("clear", 1), 0, 1),
+        node.get("clear", 1).number_between(0, 1),
         node.get("test", "less").choice(get_args(Comparison)),
     )
 
 
+def _read_viewports(draw: Node, width: int, height: int) -> tuple[tuple[float, ...], ...]:
+    """`width` and `height` are the guest's, and the result is in the host's pixels."""
+    scale = draw.get("scale", 1)
+    if not draw.get("viewport_transform", True).boolean():
+        if given := draw.optional("viewports"):
+            given.fail("without the viewport transform there are none")
+        return ((0, 0, *scaled_size(scale, width, height)),)
+    viewports = draw.get("viewports", [[0, 0, width, height]]).elements(1, 16)
+    return tuple(tuple(read_scale(scale) * number for number in _read_viewport(each)) for each in viewports)
+
+
 def _read_viewport(node: Node) -> tuple[float, ...]:
     x, y, width, height = node.elements(4, 4)
-    corner = (_bounded(value, -MAX_EXTENT, MAX_EXTENT) for value in (x, y))
-    return (*corner, _bounded(width, 1, MAX_EXTENT), _bounded(height, 1, MAX_EXTENT))
+    corner = (value.number_between(-MAX_EXTENT, MAX_EXTENT) for value in (x, y))
+    return (*corner, width.number_between(1, MAX_EXTENT), height.number_between(1, MAX_EXTENT))
 
 
 def _read_plane(node: Node) -> tuple[float, ...]:
-    return tuple(_bounded(element, -_MAX_FLOAT, _MAX_FLOAT) for element in node.elements(4, 4))
+    return tuple(element.single() for element in node.elements(4, 4))
 
 
 def _read_blend(node: Node) -> tuple[str, ...]:
     return tuple(element.choice(_BLEND_FACTORS) for element in node.elements(2, 2))
-
-
-def _read_alpha_test(node: Node) -> AlphaTest:
-    node.keys("comparison", "reference")
-    reference = _bounded(node.get("reference"), -_MAX_FLOAT, _MAX_FLOAT)
-    return AlphaTest(node.get("comparison").choice(get_args(Comparison)), reference)
 
 
 def _read_captures(node: Node, buffers: Mapping[str, Buffer]) -> tuple[tuple[Capture, ...], tuple[str, ...]]:
@@ -251,10 +185,3 @@ def _read_captures(node: Node, buffers: Mapping[str, Buffer]) -> tuple[tuple[Cap
     if len(first_use) > _MAX_CAPTURE_BUFFERS:
         node.fail(f"at most {_MAX_CAPTURE_BUFFERS} buffers can capture")
     return tuple(captures), tuple(first_use)
-
-
-def _bounded(node: Node, least: float, most: float) -> float:
-    value = node.number()
-    if not least <= value <= most:
-        node.fail(f"expected {least} to {most}, not {value}")
-    return value

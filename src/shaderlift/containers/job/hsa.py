@@ -73,7 +73,6 @@ def _argument_block(
     for place, value in zip(kernel.parameters, arguments, strict=True):
         block[place.start : place.stop] = value
     for kind, place in kernel.hidden_parameters.items():
-        block[place.start : place.stop] = (hidden.get(kind, 0) % 256 ** len(place)).to_bytes(
-            len(place), "little"
-        )
+        number = hidden.get(kind, 0) % 256 ** len(place)
+        block[place.start : place.stop] = number.to_bytes(len(place), "little")
     return bytes(block)

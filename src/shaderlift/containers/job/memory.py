@@ -44,10 +44,7 @@ def read_samples(node: Node) -> int:
 
 
 def read_scale(node: Node) -> float:
-    scale = node.number()
-    if not 1 / _MAX_SCALE <= scale <= _MAX_SCALE:
-        node.fail(f"expected {1 / _MAX_SCALE} to {_MAX_SCALE}, not {scale}")
-    return scale
+    return node.number_between(1 / _MAX_SCALE, _MAX_SCALE)
 
 
 def scaled_size(scale: Node, width: int, height: int) -> tuple[int, int]:

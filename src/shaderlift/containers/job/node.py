@@ -15,6 +15,7 @@ from shaderlift.model.limits import MAX_BYTES
 Name = TypeVar("Name", bound=str)
 
 _REQUIRED = object()
+_MAX_SINGLE = 3.4e38
 _FORBIDDEN_IN_FILE_NAMES = frozenset('/\\:*?"<>|')
 
 
@@ -88,6 +89,16 @@ class Node:
             return float(self._numeric("a number"))
         except OverflowError:
             self.fail("the number is too large")
+
+    def number_between(self, least: float, most: float) -> float:
+        value = self.number()
+        if not least <= value <= most:
+            self.fail(f"expected {least} to {most}, not {value}")
+        return value
+
+    def single(self) -> float:
+        """A number that is finite in 32 bits."""
+        return self.number_between(-_MAX_SINGLE, _MAX_SINGLE)
 
     def boolean(self) -> bool:
         return self.value if isinstance(self.value, bool) else self._expected("true or false")
