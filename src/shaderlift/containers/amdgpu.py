@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import msgpack
@@ -114,6 +113,8 @@ def _kernel(elf: Elf, entry: Mapping[str, Any], image: bytes, address: int) -> K
     if local_bytes > MAX_LOCAL_BYTES:
         raise ShaderError(f"the kernel {name!r} declares {local_bytes} bytes of local memory")
 
+    visible, hidden, argument_bytes = _arguments(entry, name)
+    user_sgprs = tuple(sgpr for bit, sgpr in enumerate(USER_SGPR_WORDS) if properties >> bit & 1)
     state = Snapshot(memory={address: image})
     shader = Shader(
         arch="gcn",
@@ -123,7 +124,7 @@ def _kernel(elf: Elf, entry: Mapping[str, Any], image: bytes, address: int) -> K
         entry=start,
         name=name,
         environment=state,
-        abi=Abi(user_sgprs=tuple(sgpr for bit, sgpr in enumerate(USER_SGPR_WORDS) if properties >> bit & 1)),
+        abi=Abi(user_sgprs=user_sgprs, apertures=_apertures(user_sgprs, hidden)),
         registers={"COMPUTE_PGM_RSRC1": rsrc1, "COMPUTE_PGM_RSRC2": with_lds_bytes(rsrc2, shared_bytes)},
         group_size=_required_size(entry),
         # Nothing in the file says whether a launch adds dynamic shared memory.
@@ -131,6 +132,11 @@ def _kernel(elf: Elf, entry: Mapping[str, Any], image: bytes, address: int) -> K
         static_shared_bytes=shared_bytes,
         local_bytes=local_bytes,
     )
+    return Kernel(shader, state, visible, hidden, argument_bytes)
+
+
+def _arguments(entry: Mapping[str, Any], name: str) -> tuple[list[range], dict[str, range], int]:
+    """Where the visible ones lie, where the hidden ones do, and the size of their block."""
     size = entry[".kernarg_segment_size"]
     places = [
         (argument[".value_kind"], range(argument[".offset"], argument[".offset"] + argument[".size"]))
@@ -140,8 +146,7 @@ def _kernel(elf: Elf, entry: Mapping[str, Any], image: bytes, address: int) -> K
         raise ShaderError(f"the arguments of {name!r} do not fit their block of {size!r} bytes")
     visible = [place for kind, place in places if not kind.startswith("hidden_")]
     hidden = {kind.removeprefix("hidden_"): place for kind, place in places if kind.startswith("hidden_")}
-    abi = replace(shader.abi, apertures=_apertures(shader.abi.user_sgprs, hidden))
-    return Kernel(replace(shader, abi=abi), state, visible, hidden, int(size))
+    return visible, hidden, int(size)
 
 
 def _apertures(user_sgprs: tuple[str, ...], hidden: Mapping[str, range]) -> tuple[Source, Source] | None:

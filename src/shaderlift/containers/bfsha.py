@@ -9,7 +9,7 @@ from shaderlift.containers.files import fields, part
 from shaderlift.containers.origin import Origin
 from shaderlift.model import Shader, ShaderError
 
-_MAJOR_VERSION, _MODELS, _BNSH_SIZE = 0x0A, 0x48, 0x1C
+_MAJOR_VERSION, _MODELS, _BNSH_SIZE = 0x0A, 0x48, 0x1C  # offsets; the last is within the BNSH
 
 
 def unpack(data: bytes, origin: Origin) -> Iterator[Shader]:

@@ -15,8 +15,9 @@ from shaderlift.model.limits import check_limit
 from shaderlift.model.names import Stage
 
 _STAGES: tuple[Stage, ...] = ("vertex", "tess_control", "tess_eval", "geometry", "fragment", "compute")
-_BLOCK, _VARIATIONS, _VARIATION_BYTES = 0x60, 0x7C, 64
-_REFLECTIONS = 0x78
+_BLOCK, _VARIATIONS = 0x60, 0x7C  # offsets in the file
+_REFLECTIONS = 0x78  # in a program
+_VARIATION_BYTES = 64
 _LOCATIONS = 32
 _MAX_RESOURCES = 4096
 _NAME_COST = 256  # so that the limit on unpacked bytes also bounds the time that names take

@@ -12,7 +12,7 @@ from shaderlift.containers.origin import code_names
 
 # Fetch and copy shaders, and what the emulator made of the code.
 _SHADPS4_EXTRA = re.compile(r"[a-z]s_0x[0-9a-f]+.*\.(?:fetch\.bin|copy\.bin|spv|txt)")
-_DKSH_CONTROL_BYTES = 8
+_DKSH_CONTROL_SIZE_AT = 8
 
 
 def is_companion(path: Path, inputs: Container[Path]) -> bool:
@@ -27,6 +27,6 @@ def _is_control(path: Path) -> bool:
     with suppress(OSError), path.open("rb") as stream:
         start = stream.read(12)
         if start.startswith(b"DKSH"):
-            return path.stat().st_size <= int.from_bytes(start[_DKSH_CONTROL_BYTES:], "little")
+            return path.stat().st_size <= int.from_bytes(start[_DKSH_CONTROL_SIZE_AT:], "little")
         return start.startswith(NVN_CONTROL)
     return False

@@ -70,7 +70,7 @@ def unpack(data: bytes, origin: Origin) -> Iterable[Shader]:
         from shaderlift.containers import fatbin
 
         return fatbin.unpack(elf.sections[".nv_fatbin"].data, origin)
-    return [kernel.shader for kernel in _kernels(elf, False)]
+    return [kernel.shader for kernel in _kernels(elf, may_be_empty=False)]
 
 
 def read_cubin(data: bytes, *, may_be_empty: bool = False) -> list[Kernel]:
@@ -106,13 +106,7 @@ def _kernel(elf: Elf, name: str, memory: Mapping[int, bytes], addresses: Mapping
         if relocation.section == text.number:
             raise ShaderError(f"the code of {name!r} has yet to be linked to {relocation.symbol.name!r}")
 
-    banks = {}
-    for bank in range(1, LAST_BANK + 1):
-        section = elf.sections.get(f".nv.constant{bank}.{name}") or elf.sections.get(f".nv.constant{bank}")
-        if section and section.size > BANK_BYTES:
-            raise ShaderError(f"bank {bank} has {section.size} bytes, past the limit of {BANK_BYTES}")
-        if section:
-            banks[bank] = _relocated(elf, section, addresses)
+    banks = _banks(elf, name, addresses)
     # The host may rewrite any other bank before a launch.
     constants = {_COMPILER_BANK: banks.pop(_COMPILER_BANK)} if _COMPILER_BANK in banks else {}
 
@@ -138,6 +132,18 @@ def _kernel(elf: Elf, name: str, memory: Mapping[int, bytes], addresses: Mapping
         names=_texture_names(elf, name),
     )
     return Kernel(shader, state, _parameters(elf, name), elf.pointer_bytes)
+
+
+def _banks(elf: Elf, name: str, addresses: Mapping[int, int]) -> dict[int, bytes]:
+    """The kernel's own, or else the module's."""
+    banks = {}
+    for bank in range(1, LAST_BANK + 1):
+        section = elf.sections.get(f".nv.constant{bank}.{name}") or elf.sections.get(f".nv.constant{bank}")
+        if section and section.size > BANK_BYTES:
+            raise ShaderError(f"bank {bank} has {section.size} bytes, past the limit of {BANK_BYTES}")
+        if section:
+            banks[bank] = _relocated(elf, section, addresses)
+    return banks
 
 
 def _texture_names(elf: Elf, kernel: str) -> dict[str, str]:

@@ -14,8 +14,8 @@ from shaderlift.model import RuntimeInfo, Shader, ShaderError
 from shaderlift.model.drivers import layout_of
 from shaderlift.model.names import Stage
 
-_HEADER, _CODE = 0x30, 0x80
-_SIZES, _EARLY_TESTS, _LAUNCH = 0x6F8, 0x718, 0x748
+_HEADER, _CODE = 0x30, 0x80  # offsets in the bytecode
+_SIZES, _EARLY_TESTS, _LAUNCH = 0x6F8, 0x718, 0x748  # in the control section
 _STAGES: tuple[Stage, ...] = ("vertex", "fragment", "geometry", "tess_control", "tess_eval", "compute")
 _CONSTANT_BANK = 1
 _ALIGNMENT = 256

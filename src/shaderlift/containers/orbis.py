@@ -29,7 +29,7 @@ _STAGES: tuple[tuple[Stage, str], ...] = (
     ("tess_eval", "VS"),
     ("tess_eval", "ES"),
 )
-# The stages that must be enabled, where only they tell how a shader hands on its vertices.
+# VGT_SHADER_STAGES_EN by the same code, for the shaders that only it marks as an ES or an LS.
 _PIPELINES = {2: 0xB0, 3: 0x45, 9: 0xAD}
 
 # Offsets in a whole `.sb` file.
@@ -51,10 +51,8 @@ def unpack(data: bytes, origin: Origin) -> Iterable[Found]:
     shader = read_orbis(data)
     bare = Bare(shader, "gcn", shader.stage)
     if "COMPUTE_PGM_RSRC2" in shader.registers:
-        group, size = (
-            fields("<3H", data, _THREADS, "the header"),
-            lds_bytes(shader.registers["COMPUTE_PGM_RSRC2"]),
-        )
+        group = fields("<3H", data, _THREADS, "the header")
+        size = lds_bytes(shader.registers["COMPUTE_PGM_RSRC2"])
         shader = compute_launch(shader, group, size, 0) if any(group) else replace(shader, shared_bytes=size)
         return [bare._replace(shader=shader)]
     if "SPI_VS_OUT_CONFIG" in shader.registers:

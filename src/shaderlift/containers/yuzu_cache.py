@@ -9,6 +9,7 @@ from __future__ import annotations
 import struct
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache, partial
 from typing import NamedTuple
 
 from shaderlift.containers.files import fields
@@ -31,7 +32,7 @@ _STAGES: tuple[Stage, ...] = (
     "compute",
     "vertex",
 )
-_GEOMETRY, _COMPUTE, _VERTEX_A = 3, 5, 6
+_VERTEX, _GEOMETRY, _COMPUTE, _VERTEX_A = 0, 3, 5, 6
 _COMPUTE_KEY_BYTES = 24
 _USUAL_KEY_BYTES = (1048, 1032, 1056, 624)
 _POSSIBLE_KEY_BYTES = range(48, 4097, 4)
@@ -94,39 +95,29 @@ def unpack(data: bytes, origin: Origin) -> Iterator[Shader]:
 
 def _best_parse(data: bytes) -> _Parse:
     """One that reaches the end exactly. Failing that, what a usual size of key makes of a damaged file."""
-    known: dict[int, list[_State] | None] = {}
-    start = _parse(data, _Parse([], _FIRST_RECORD), None, known)
-    usual = [_parse(data, start, size, known) for size in _USUAL_KEY_BYTES]
-    best = max(usual, key=lambda parse: (parse.end == len(data), len(parse.records)))
-    if best.end != len(data) and (first := known[start.end]):
+    record_at = cache(partial(_read_record, data))
+
+    def parse(start: _Parse, key_bytes: int | None) -> _Parse:
+        """With no size of key, this stops at the first graphics pipeline."""
+        records, offset = list(start.records), start.end
+        while states := record_at(offset):
+            size = _COMPUTE_KEY_BYTES if states[0].kind == _COMPUTE else key_bytes
+            if size is None or states[-1].end + size > len(data):
+                break
+            records.append(states)
+            check_limit(len(records), MAX_SHADERS, "the cache has {} pipelines or more")
+            offset = states[-1].end + size
+        return _Parse(records, offset)
+
+    start = parse(_Parse([], _FIRST_RECORD), None)
+    usual = [parse(start, size) for size in _USUAL_KEY_BYTES]
+    best = max(usual, key=lambda each: (each.end == len(data), len(each.records)))
+    if best.end != len(data) and (first := record_at(start.end)):
         for size in _POSSIBLE_KEY_BYTES:
             after = first[-1].end + size
-            if after == len(data) or _record_at(data, after, known):
-                parse = _parse(data, start, size, known)
-                if parse.end == len(data):
-                    return parse
+            if (after == len(data) or record_at(after)) and (other := parse(start, size)).end == len(data):
+                return other
     return best
-
-
-def _parse(
-    data: bytes, start: _Parse, key_bytes: int | None, known: dict[int, list[_State] | None]
-) -> _Parse:
-    """With no size of key, this stops at the first graphics pipeline."""
-    records, offset = list(start.records), start.end
-    while states := _record_at(data, offset, known):
-        size = _COMPUTE_KEY_BYTES if states[0].kind == _COMPUTE else key_bytes
-        if size is None or states[-1].end + size > len(data):
-            break
-        records.append(states)
-        check_limit(len(records), MAX_SHADERS, "the cache has {} pipelines or more")
-        offset = states[-1].end + size
-    return _Parse(records, offset)
-
-
-def _record_at(data: bytes, offset: int, known: dict[int, list[_State] | None]) -> list[_State] | None:
-    if offset not in known:
-        known[offset] = _read_record(data, offset)
-    return known[offset]
 
 
 def _read_record(data: bytes, offset: int) -> list[_State] | None:
@@ -151,10 +142,10 @@ def _pipeline(data: bytes, states: list[_State], name: str) -> list[Shader]:
     if len(shaders) < len(states) or (_COMPUTE in shaders and len(shaders) > 1):
         raise ShaderError("the record is damaged: no pipeline has these stages")
     if first := shaders.pop(_VERTEX_A, None):
-        shaders[0] = _merged(first, shaders[0]) if 0 in shaders else first
-    last = max((kind for kind in shaders if kind <= _GEOMETRY), default=0)
+        shaders[_VERTEX] = _merged(first, shaders[_VERTEX]) if _VERTEX in shaders else first
+    last = max((kind for kind in shaders if kind <= _GEOMETRY), default=_VERTEX)
     # Only the vertex stage's record says whether the viewport transform is on.
-    in_pixels = any(state.kind == 0 and not state.viewport_transform for state in states)
+    in_pixels = any(state.kind == _VERTEX and not state.viewport_transform for state in states)
     return [
         replace(shader, runtime=RuntimeInfo(last_before_raster=kind >= last, window_positions=in_pixels))
         for kind, shader in sorted(shaders.items())
