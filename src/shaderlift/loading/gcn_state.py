@@ -17,6 +17,9 @@ _FIRST_ATTRIBUTE_VGPR = 4
 _SPARE_SGPR = 96
 _USER_SGPRS = 16
 
+# Fields of the second PGM_RSRC register.
+_USER_SGPRS_SHIFT = 1
+_ALL_IDS = 7 << 7 | 2 << 11  # of the group and of the thread, on three axes
 # Bits of SPI_PS_INPUT_ENA: the perspective weights at the centre and the centroid, the linear ones, and
 # the window position with what follows it, of which the last is the position as two halves of a word.
 _WEIGHTS = (1, 2, 5, 6)
@@ -42,36 +45,38 @@ def complete(bare: Bare, guesses: Guesses) -> Shader:
 
 
 def _registers(stage: Stage, survey: Survey, guesses: Guesses) -> dict[str, int]:
-    """Only those whose absence the front end would not make the same of."""
+    """A register is left out where the front end's own default says the same."""
+    given = guesses.overrides
     registers = {}
-
-    def settle(name: str, value: int, statement: str) -> None:
-        registers[name] = guesses.settle(name, value, statement)
-
-    if stage == "compute" and "COMPUTE_PGM_RSRC2" not in guesses.overrides.registers:
+    if stage == "compute" and "COMPUTE_PGM_RSRC2" not in given.registers:
         count = survey.user_sgprs()
         count = guesses.settle("user_sgprs", count, f"the group ids follow {count} user SGPRs")
-        registers["COMPUTE_PGM_RSRC2"] = count << 1 | 7 << 7 | 2 << 11
-    elif "user_sgprs" in guesses.overrides.values and stage in ("vertex", "fragment"):
+        registers["COMPUTE_PGM_RSRC2"] = count << _USER_SGPRS_SHIFT | _ALL_IDS
+    elif "user_sgprs" in given.values and stage in ("vertex", "fragment"):
         name = f"SPI_SHADER_PGM_RSRC2_{'VS' if stage == 'vertex' else 'PS'}"
-        registers[name] = guesses.overrides.registers.get(name, guesses.overrides.values["user_sgprs"] << 1)
-    if stage == "fragment" and "SPI_PS_INPUT_ADDR" not in guesses.overrides.registers:
-        pairs = min(max((max(survey.weights, default=0) + 2) // 2, 1), len(_WEIGHTS))
-        # Any further one is garbage that the code has no real use for.
-        last = max(
-            (vgpr for vgpr in survey.vgprs_at_entry if vgpr < 2 * pairs + len(_OTHER_INPUTS)), default=0
-        )
-        others = last + 1 - 2 * pairs
-        if pairs > 1 or others > 0:
-            bits = [*_WEIGHTS[:pairs], *_OTHER_INPUTS[: max(others, 0)]]
-            if others > 0 and last in survey.packed:
-                bits[-1] = _OTHER_INPUTS[-1]
-            inputs = sum(1 << bit for bit in bits)
-            what = f"{pairs} pair{'s' * (pairs > 1)} of weights{', then the window position' * (others > 0)}"
-            settle("SPI_PS_INPUT_ENA", inputs, f"the first VGPRs are {what}")
+        registers[name] = given.registers.get(name, given.values["user_sgprs"] << _USER_SGPRS_SHIFT)
+    if stage == "fragment" and "SPI_PS_INPUT_ADDR" not in given.registers:
+        if guess := _pixel_inputs(survey):
+            registers["SPI_PS_INPUT_ENA"] = guesses.settle("SPI_PS_INPUT_ENA", *guess)
     if stage == "vertex" and survey.later_positions:
-        settle("PA_CL_VS_OUT_CNTL", *_position_exports(survey.later_positions))
+        guess = _position_exports(survey.later_positions)
+        registers["PA_CL_VS_OUT_CNTL"] = guesses.settle("PA_CL_VS_OUT_CNTL", *guess)
     return registers
+
+
+def _pixel_inputs(survey: Survey) -> tuple[int, str] | None:
+    """None if the code reads only one pair of weights."""
+    pairs = min(max(survey.weights, default=0) // 2 + 1, len(_WEIGHTS))
+    # Any further VGPR is garbage that the code has no real use for.
+    last = max((vgpr for vgpr in survey.vgprs_at_entry if vgpr < 2 * pairs + len(_OTHER_INPUTS)), default=0)
+    others = max(last + 1 - 2 * pairs, 0)
+    if pairs == 1 and not others:
+        return None
+    bits = [*_WEIGHTS[:pairs], *_OTHER_INPUTS[:others]]
+    if others and last in survey.packed:
+        bits[-1] = _OTHER_INPUTS[-1]
+    what = f"{pairs} pair{'s' * (pairs > 1)} of weights{', then the window position' * (others > 0)}"
+    return sum(1 << bit for bit in bits), f"the first VGPRs are {what}"
 
 
 def _position_exports(masks: list[int]) -> tuple[int, str]:

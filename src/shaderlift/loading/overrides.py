@@ -110,9 +110,8 @@ class Overrides:
         if name in _KEYS:
             self.values[name] = _KEYS[name](text)
         elif (match := _NUMBERED.fullmatch(name)) and match[1] in _NUMBERED_KEYS:
-            self.values[f"{match[1]}.{_integer(0, _LOCATIONS - 1)(match[2])}"] = _NUMBERED_KEYS[match[1]](
-                text
-            )
+            location = _integer(0, _LOCATIONS - 1)(match[2])
+            self.values[f"{match[1]}.{location}"] = _NUMBERED_KEYS[match[1]](text)
         elif _REGISTER.fullmatch(key.upper()):
             self.registers[key.upper()] = _WORD(text)
         elif PLACE.fullmatch(name):
