@@ -15,8 +15,8 @@ CONSTANT: Final = 1
 PERSPECTIVE: Final = 2
 LINEAR: Final = 3
 
-STAGES: Final = {1: "vertex", 2: "tess_control", 3: "tess_eval", 4: "geometry", 5: "fragment"}
-TOPOLOGIES: Final = {1: "points", 6: "line_strip", 7: "triangle_strip"}
+STAGES: Final[dict[int, str]] = {1: "vertex", 2: "tess_control", 3: "tess_eval", 4: "geometry", 5: "fragment"}
+TOPOLOGIES: Final[dict[int, str]] = {1: "points", 6: "line_strip", 7: "triangle_strip"}
 
 # The first bit of each field.
 STAGE: Final = 10
