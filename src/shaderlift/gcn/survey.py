@@ -73,9 +73,9 @@ class Survey:
         only_loads = "store" not in name and "atomic" not in name
         for operand in i.row.signature.operands:
             field = operand.field
-            if field not in REGISTER_FIELDS or (
-                i.row.format == "EXP" and not _is_exported(i, int(field[-1]))
-            ):
+            if field not in REGISTER_FIELDS:
+                continue
+            if i.row.format == "EXP" and not _is_exported(i, int(field[-1])):
                 continue
             first, words = getattr(i, field), _words_of(i, operand)
             is_result = field in ("dst", "sdst") or (field == "vdata" and only_loads)
