@@ -8,6 +8,7 @@ from gcn import running as gcn
 from guest import compute_job, rows, words
 
 from shaderlift import Parameter, Profile
+from shaderlift.model.summary import reflection_rows
 from shaderlift.runtime import compile_pipeline
 from shaderlift.runtime.interpreter import Interpreter
 
@@ -106,6 +107,13 @@ def test_shared_memory_beyond_the_limit(any_device):
     assert rows(any_device.run(job, profile)["out"]) == expected
     reflection = compile_pipeline(job, any_device.target, profile)[0].reflection
     assert (reflection.shared_bytes, reflection.spilled_bytes) == (0, 0xC000)
+
+
+def test_the_summary_lists_a_spill():
+    job, _ = through_shared()
+    reflection = compile_pipeline(job, profile=Profile(shared_limit=0x8000))[0].reflection
+    row = f"binding {reflection.spill_binding}", "shared memory, 49152 bytes for each group"
+    assert row in reflection_rows(reflection)
 
 
 def test_the_interpreter_follows_a_spill():

@@ -43,16 +43,16 @@ def _bindings(reflection: Reflection) -> Iterator[tuple[int, str]]:
         kind = f"{'shadow ' * texture.shadow}{'multisampled ' * texture.multisample}texture"
         yield texture.binding, _handle(kind, texture)
     for image in reflection.images:
-        yield (
-            image.binding,
-            _handle(f"{image.format or 'typeless'} image", image) + ", written" * image.written,
-        )
+        kind = f"{image.format or 'typeless'} image"
+        yield image.binding, _handle(kind, image) + ", written" * image.written
     if reflection.parameter_binding is not None:
         yield reflection.parameter_binding, "parameter block"
     if reflection.address_table_binding is not None:
         yield reflection.address_table_binding, "address table"
     if reflection.gds_binding is not None:
         yield reflection.gds_binding, "global data share"
+    if reflection.spill_binding is not None:
+        yield reflection.spill_binding, f"shared memory, {reflection.spilled_bytes} bytes for each group"
 
 
 def _handle(kind: str, resource: Texture | Image) -> str:
