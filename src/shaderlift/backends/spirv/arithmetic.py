@@ -5,7 +5,7 @@ from typing import Final
 from librt.vecs import append, vec
 from mypy_extensions import i64
 
-from shaderlift.backends.spirv.emitter import OTHER_KEYS, Emitter
+from shaderlift.backends.spirv.emitter import VERSION_1_4, WORD_PAIR_KEY, Emitter
 from shaderlift.ir import attributes as attr
 from shaderlift.ir import opcodes as op
 from shaderlift.ir import types
@@ -107,7 +107,7 @@ def emit_direct(e: Emitter, value: Value) -> i64:
         b = e.arg(value, 1)
         id = module.glsl2(number, type, a, b) if extended else module.op2(number, type, a, b)
     elif count == 3:
-        if types.length_of(fn.type(value)) > 1 and module.version < 0x10400:
+        if types.length_of(fn.type(value)) > 1 and module.version < VERSION_1_4:
             a = _splat_condition(e, a, types.length_of(fn.type(value)))
         b, c = e.arg(value, 1), e.arg(value, 2)
         id = module.glsl3(number, type, a, b, c) if extended else module.op3(number, type, a, b, c)
@@ -176,6 +176,6 @@ def _zero_or_one(e: Emitter, like: Value, one: i64) -> i64:
 
 
 def _word_pair(e: Emitter) -> i64:
-    if not e.declared.get(OTHER_KEYS):
-        e.declared.put(OTHER_KEYS, e.module.type_struct(vec[i64]([e.type(types.U32)] * 2)))
-    return e.declared.get(OTHER_KEYS)
+    if not e.declared.get(WORD_PAIR_KEY):
+        e.declared.put(WORD_PAIR_KEY, e.module.type_struct(vec[i64]([e.type(types.U32)] * 2)))
+    return e.declared.get(WORD_PAIR_KEY)

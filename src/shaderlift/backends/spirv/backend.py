@@ -7,7 +7,7 @@ from mypy_extensions import i64
 
 from shaderlift.backends.binding_numbers import BindingNumbers
 from shaderlift.backends.spirv import interface
-from shaderlift.backends.spirv.emitter import Emitter
+from shaderlift.backends.spirv.emitter import VERSION_1_4, Emitter
 from shaderlift.backends.spirv.flow import Flow
 from shaderlift.ir import attributes as attr
 from shaderlift.ir import types
@@ -75,7 +75,10 @@ def _preserve_special_floats(e: Emitter) -> None:
     for type in (types.F32, types.F64):
         if e.fn.types >> type & 1:
             e.require(
-                "float_controls", spv.CapabilitySignedZeroInfNanPreserve, "SPV_KHR_float_controls", 0x10400
+                "float_controls",
+                spv.CapabilitySignedZeroInfNanPreserve,
+                "SPV_KHR_float_controls",
+                VERSION_1_4,
             )
             e.module.execution_mode(e.main, spv.ExecutionModeSignedZeroInfNanPreserve, types.width_of(type))
 

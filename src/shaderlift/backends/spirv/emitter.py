@@ -16,6 +16,23 @@ from shaderlift.ir.wrapping import WORD
 from shaderlift.spirv import spv
 from shaderlift.spirv.module import Module
 
+# As in a module's header.
+VERSION_1_4: Final = 0x10400
+VERSION_1_5: Final = 0x10500
+VERSION_1_6: Final = 0x10600
+_NEVER: Final = 0x7FFF_FFFF
+
+# The ranges of `Emitter.declared`.
+BANK_KEYS: Final = 1 << 32
+BUFFER_KEYS: Final = 2 << 32
+SPACE_KEYS: Final = 3 << 32
+BLOCK_TYPE_KEYS: Final = 4 << 32
+INTERFACE_KEYS: Final = 5 << 32
+IMAGE_KEYS: Final = 6 << 32
+RESIDENCY_KEYS: Final = 7 << 32
+GROUP_SIZE_KEYS: Final = 8 << 32
+WORD_PAIR_KEY: Final = 9 << 32
+
 
 @final
 class Emitter:
@@ -29,7 +46,7 @@ class Emitter:
         self.ids = zeros(program.fn.size)
         self.interface = vec[i64]()
         self.has_names: Final = bool(program.shader.names)
-        self.resources: Final[list[tuple[int, int, int]]] = []  # kept only to be named
+        self.resources: Final[list[tuple[int, int, int]]] = []  # id, kind and index, only to be named
         self._set_by_kind: Final = program.shader.abi.bindings is not None
         # Variables, declared on first use. Each part of the back end has its own range of keys.
         self.declared: Final = IntMap()
@@ -102,9 +119,7 @@ class Emitter:
     def u32(self, bits: i64) -> i64:
         return self.module.constant(self.type(types.U32), bits)
 
-    def require(
-        self, feature: str, capability: i64, extension: str = "", core_since: i64 = 0x7FFFFFFF
-    ) -> None:
+    def require(self, feature: str, capability: i64, extension: str = "", core_since: i64 = _NEVER) -> None:
         """`feature` is the Profile's name for it, if it has one."""
         self.module.capability(capability)
         if feature:
@@ -115,26 +130,15 @@ class Emitter:
     def variable(self, type: i64, storage_class: i64, initializer: i64 = 0) -> i64:
         id = self.module.variable(self.module.type_pointer(storage_class, type), storage_class, initializer)
         in_or_out = storage_class == spv.StorageClassInput or storage_class == spv.StorageClassOutput
-        if in_or_out or (self.module.version >= 0x10400 and storage_class != spv.StorageClassFunction):
+        if in_or_out or (self.module.version >= VERSION_1_4 and storage_class != spv.StorageClassFunction):
             self.interface = append(self.interface, id)
         return id
 
     def resource(self, type: i64, storage_class: i64, binding: i64, kind: i64, index: i64) -> i64:
-        """`kind` counts banks, buffers, textures and images from 0. With `Abi.bindings` it is the set."""
+        """`kind` is one of those of `binding_numbers`. With `Abi.bindings` it is the set."""
         id = self.variable(type, storage_class)
         if self.has_names:
             self.resources.append((id, kind, index))
         self.module.decorate(id, spv.DecorationDescriptorSet, kind if self._set_by_kind else i64(0))
         self.module.decorate(id, spv.DecorationBinding, binding)
         return id
-
-
-# The ranges of `Emitter.declared`.
-BANK_KEYS: Final = 1 << 32
-BUFFER_KEYS: Final = 2 << 32
-SPACE_KEYS: Final = 3 << 32
-BLOCK_TYPE_KEYS: Final = 4 << 32
-INTERFACE_KEYS: Final = 5 << 32
-IMAGE_KEYS: Final = 6 << 32
-RESIDENCY_KEYS: Final = 7 << 32
-OTHER_KEYS: Final = 8 << 32

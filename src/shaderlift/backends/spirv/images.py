@@ -5,14 +5,15 @@ from typing import Final, final
 from librt.vecs import append, vec
 from mypy_extensions import i64
 
-from shaderlift.backends.spirv.emitter import IMAGE_KEYS, RESIDENCY_KEYS, Emitter
+from shaderlift.backends.binding_numbers import IMAGE, TEXTURE
+from shaderlift.backends.spirv.emitter import IMAGE_KEYS, RESIDENCY_KEYS, VERSION_1_5, Emitter
 from shaderlift.backends.spirv.image_formats import FORMATS, PLAIN_FORMATS
 from shaderlift.backends.spirv.memory import atomic_through
 from shaderlift.ir import attributes as attr
 from shaderlift.ir import opcodes as op
 from shaderlift.ir import types
 from shaderlift.ir.handles import Value
-from shaderlift.ir.types import F32, F32X4, U32
+from shaderlift.ir.types import F32X4, U32
 from shaderlift.spirv import spv
 
 _DIMENSIONS: Final[tuple[int, ...]] = (
@@ -85,9 +86,8 @@ class _Access:
         length = self.resource.length
         type = module.type_array(self._type, e.u32(length)) if length > 1 else self._type
         binding = (e.numbers.images if self.is_storage else e.numbers.textures)[self.index]
-        variable = e.resource(
-            type, spv.StorageClassUniformConstant, binding, 3 if self.is_storage else 2, self.index
-        )
+        kind: i64 = IMAGE if self.is_storage else TEXTURE
+        variable = e.resource(type, spv.StorageClassUniformConstant, binding, kind, self.index)
         if self.is_storage:
             if self.index not in usage.read_images:
                 module.decorate(variable, spv.DecorationNonReadable)
@@ -111,19 +111,9 @@ class _Access:
         if self.resource.length == 1:
             return self._variable()
         e.require(
-            "descriptor_indexing", spv.CapabilityShaderNonUniform, "SPV_EXT_descriptor_indexing", 0x10500
+            "descriptor_indexing", spv.CapabilityShaderNonUniform, "SPV_EXT_descriptor_indexing", VERSION_1_5
         )
-        if self.resource.shape == attr.SHAPE_BUFFER:
-            capability = (
-                spv.CapabilityUniformTexelBufferArrayNonUniformIndexing,
-                spv.CapabilityStorageTexelBufferArrayNonUniformIndexing,
-            )
-        else:
-            capability = (
-                spv.CapabilitySampledImageArrayNonUniformIndexing,
-                spv.CapabilityStorageImageArrayNonUniformIndexing,
-            )
-        e.module.capability(capability[1] if self.is_storage else capability[0])
+        e.module.capability(_indexing_capability(self.resource.shape, self.is_storage))
         type = e.module.type_pointer(spv.StorageClassUniformConstant, self._type)
         return self.varies(e.module.op2(spv.OpAccessChain, type, self._variable(), e.arg(self.value, 0)))
 
@@ -192,6 +182,16 @@ class _Access:
         if length == 1:
             return module.op4(spv.OpCompositeConstruct, e.type(F32X4), result, result, result, result)
         return result if type == e.type(F32X4) else module.op1(spv.OpBitcast, e.type(F32X4), result)
+
+
+def _indexing_capability(shape: i64, is_storage: bool) -> i64:
+    if shape == attr.SHAPE_BUFFER:
+        if is_storage:
+            return spv.CapabilityStorageTexelBufferArrayNonUniformIndexing
+        return spv.CapabilityUniformTexelBufferArrayNonUniformIndexing
+    if is_storage:
+        return spv.CapabilityStorageImageArrayNonUniformIndexing
+    return spv.CapabilitySampledImageArrayNonUniformIndexing
 
 
 def emit_image(e: Emitter, value: Value) -> i64:
@@ -268,9 +268,7 @@ def _query(e: Emitter, access: _Access) -> i64:
     opcode = fn.opcode(value)
     module.capability(spv.CapabilityImageQuery)
     if opcode == op.TEXTURE_LOD:
-        return module.op2(
-            spv.OpImageQueryLod, e.type(types.vector_of(F32, 2)), access.loaded(), e.arg(value, 1)
-        )
+        return module.op2(spv.OpImageQueryLod, e.type(types.F32X2), access.loaded(), e.arg(value, 1))
     if opcode in (op.TEXTURE_LEVELS, op.TEXTURE_SAMPLES):
         query: i64 = spv.OpImageQueryLevels if opcode == op.TEXTURE_LEVELS else spv.OpImageQuerySamples
         return module.op1(query, e.type(U32), access.image())

@@ -3,7 +3,7 @@
 from mypy_extensions import i64
 
 from shaderlift.backends.spirv import arithmetic, images, interface, memory
-from shaderlift.backends.spirv.emitter import Emitter
+from shaderlift.backends.spirv.emitter import VERSION_1_6, Emitter
 from shaderlift.ir import attributes as attr
 from shaderlift.ir import opcodes as op
 from shaderlift.ir import types
@@ -69,7 +69,7 @@ def _not_lowered(e: Emitter, value: Value) -> ShaderError:
 
 def _require_demote(e: Emitter) -> None:
     e.require(
-        "demote", spv.CapabilityDemoteToHelperInvocation, "SPV_EXT_demote_to_helper_invocation", 0x10600
+        "demote", spv.CapabilityDemoteToHelperInvocation, "SPV_EXT_demote_to_helper_invocation", VERSION_1_6
     )
 
 

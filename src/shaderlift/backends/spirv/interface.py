@@ -4,7 +4,7 @@ from typing import Final
 
 from mypy_extensions import i64
 
-from shaderlift.backends.spirv.emitter import INTERFACE_KEYS, OTHER_KEYS, Emitter
+from shaderlift.backends.spirv.emitter import GROUP_SIZE_KEYS, INTERFACE_KEYS, Emitter
 from shaderlift.ir import opcodes as op
 from shaderlift.ir import types
 from shaderlift.ir import variables as v
@@ -187,7 +187,7 @@ def group_size(e: Emitter, axis: i64) -> i64:
     size = e.program.group_size
     if size is not None:
         return e.u32(list(size)[axis])
-    key = OTHER_KEYS + 1 + axis
+    key = GROUP_SIZE_KEYS | axis
     if not e.declared.get(key):
         e.declared.put(key, e.module.spec_constant(e.type(U32), 1, axis))
     return e.declared.get(key)

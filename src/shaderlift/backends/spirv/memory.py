@@ -9,7 +9,15 @@ from typing import Final
 from librt.vecs import vec
 from mypy_extensions import i64
 
-from shaderlift.backends.spirv.emitter import BANK_KEYS, BLOCK_TYPE_KEYS, BUFFER_KEYS, SPACE_KEYS, Emitter
+from shaderlift.backends.binding_numbers import BANK, BUFFER
+from shaderlift.backends.spirv.emitter import (
+    BANK_KEYS,
+    BLOCK_TYPE_KEYS,
+    BUFFER_KEYS,
+    SPACE_KEYS,
+    VERSION_1_5,
+    Emitter,
+)
 from shaderlift.ir import attributes as attr
 from shaderlift.ir import opcodes as op
 from shaderlift.ir import types
@@ -18,7 +26,7 @@ from shaderlift.ir.known_bits import column_of
 from shaderlift.ir.types import U32
 from shaderlift.spirv import spv
 
-SHARED_WORDS_ID: Final = 3  # the specialisation constant
+_SHARED_WORDS_ID: Final = 3  # the specialisation constant
 
 _ATOMICS: Final = {
     attr.ADD: spv.OpAtomicIAdd,
@@ -64,7 +72,7 @@ def load_constant(e: Emitter, value: Value) -> i64:
     if not variable:
         rows = e.u32(e.program.usage.bank_sizes[bank] >> 4)
         array = module.type_array(e.type(types.vector_of(type, 4)), rows, 16)
-        variable = e.resource(_block(e, array), spv.StorageClassUniform, e.numbers.banks[bank], 0, bank)
+        variable = e.resource(_block(e, array), spv.StorageClassUniform, e.numbers.banks[bank], BANK, bank)
         e.declared.put(key, variable)
     column = _column(e, offset)
     pointer = module.type_pointer(spv.StorageClassUniform, e.type(type))
@@ -83,7 +91,9 @@ def _narrow_type(e: Emitter, size_log2: i64) -> i64:
     if size_log2:
         e.require("narrow_storage", spv.CapabilityStorageBuffer16BitAccess)
     else:
-        e.require("narrow_storage", spv.CapabilityStorageBuffer8BitAccess, "SPV_KHR_8bit_storage", 0x10500)
+        e.require(
+            "narrow_storage", spv.CapabilityStorageBuffer8BitAccess, "SPV_KHR_8bit_storage", VERSION_1_5
+        )
     return e.module.type_int(8 << size_log2, False)
 
 
@@ -95,7 +105,7 @@ def _buffer(e: Emitter, index: i64, element: i64, size_log2: i64) -> i64:
         block = _block(
             e, module.type_runtime_array(element, 1 << size_log2), index not in usage.written_buffers
         )
-        variable = e.resource(block, spv.StorageClassStorageBuffer, e.numbers.buffers[index], 1, index)
+        variable = e.resource(block, spv.StorageClassStorageBuffer, e.numbers.buffers[index], BUFFER, index)
         # Any two guest pointers may lead to the same memory.
         if usage.written_buffers or usage.writes_anywhere:
             module.decorate(variable, spv.DecorationAliased)
@@ -105,25 +115,23 @@ def _buffer(e: Emitter, index: i64, element: i64, size_log2: i64) -> i64:
     return variable
 
 
+def _length(e: Emitter, space: i64, size_log2: i64) -> i64:
+    """The id of the number of a space's elements. One of unknown size is made of words."""
+    program = e.program
+    if space == attr.TALLY:
+        return e.u32(attr.TALLY_BYTES >> size_log2)
+    size = program.local_bytes if space == attr.LOCAL else program.shared_bytes
+    if size is None:
+        return e.module.spec_constant(e.type(U32), program.static_shared_words(), _SHARED_WORDS_ID)
+    return e.u32((size + 3) >> size_log2)
+
+
 def _array(e: Emitter, space: i64, storage_class: i64, element: i64, size_log2: i64) -> i64:
-    """All accesses to a space have the same element, and one of unknown size is made of words."""
+    """All accesses to a space have the same element."""
     variable = e.declared.get(SPACE_KEYS | space)
     if not variable:
-        program = e.program
-        size = (
-            attr.TALLY_BYTES
-            if space == attr.TALLY
-            else program.local_bytes
-            if space == attr.LOCAL
-            else program.shared_bytes
-        )
-        length = (
-            e.module.spec_constant(e.type(U32), program.static_shared_words(), SHARED_WORDS_ID)
-            if size is None
-            else e.u32((size + 3) >> size_log2)
-        )
-        array = e.module.type_array(element, length)
-        is_cleared = space == attr.LOCAL and program.initialises_locals()
+        array = e.module.type_array(element, _length(e, space, size_log2))
+        is_cleared = space == attr.LOCAL and e.program.initialises_locals()
         variable = e.variable(array, storage_class, e.module.constant_null(array) if is_cleared else 0)
         e.declared.put(SPACE_KEYS | space, variable)
     return variable
@@ -138,7 +146,7 @@ def _pointer(e: Emitter, access: Value, element: i64) -> i64:
             "device_addresses",
             spv.CapabilityPhysicalStorageBufferAddresses,
             "SPV_KHR_physical_storage_buffer",
-            0x10500,
+            VERSION_1_5,
         )
         if size_log2 < 2:
             module.capability(spv.CapabilityInt16 if size_log2 else spv.CapabilityInt8)

@@ -1,11 +1,12 @@
 """Gives variables the source's names."""
 
+from shaderlift.backends.binding_numbers import BANK, BUFFER, IMAGE, TEXTURE
 from shaderlift.backends.source_names import Kind, source_names
 from shaderlift.backends.spirv import interface
 from shaderlift.backends.spirv.emitter import Emitter
 from shaderlift.ir import variables
 
-_KINDS: tuple[Kind, ...] = ("c", "buf", "tex", "img")
+_KINDS: dict[int, Kind] = {BANK: "c", BUFFER: "buf", TEXTURE: "tex", IMAGE: "img"}
 
 
 def name_variables(e: Emitter) -> None:
