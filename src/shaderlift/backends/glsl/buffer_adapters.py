@@ -66,7 +66,7 @@ def store(unit: Unit, buffer: str, in_longs: bool, words: int) -> str:
 
 
 def atomic(unit: Unit, buffer: str, name: str) -> str:
-    """The same, for a 32-bit atomic on an array of 64-bit integers. `name` ends that of GLSL's function."""
+    """Defines a 32-bit atomic on an array of 64-bit integers. `name` ends that of GLSL's function."""
     expected = "uint expected, " if name == "CompSwap" else ""
     unit.define(_HALF_OF_A_LONG.format(buffer=buffer, name=name, expected=expected, combined=_COMBINED[name]))
     return f"{buffer}_atomic{name}"

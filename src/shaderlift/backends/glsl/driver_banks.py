@@ -36,7 +36,7 @@ def declare_in_place(unit: Unit, bank: int, kind: int) -> None:
         word = words[offset] if kind != FLOAT else f"uintBitsToFloat({words[offset]})"
         unit.locals.write(f"    {name}[{offset // 16}].{'xyzw'[offset // 4 % 4]} = {word};\n")
         if "ARB" in word:
-            unit.require("", "GL_ARB_shader_draw_parameters")
+            unit.enable("GL_ARB_shader_draw_parameters")
         if ".length()" in word:
             number = source_layout(unit.program).storage.index(offset - _SIZE)
             buffer = f"{unit.prefix}whole{number}"

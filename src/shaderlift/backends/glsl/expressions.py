@@ -321,10 +321,9 @@ class Expressions:
         """Whether one swizzle can give both."""
         fn, plan = self._fn, self._plan
         opcode = fn.opcode(a)
-        if (
-            not (plan.is_inline(a) and self._is_inline(b, opcode))
-            or min(self._column(a), self._column(b)) < 0
-        ):
+        if not plan.is_inline(a) or not self._is_inline(b, opcode):
+            return False
+        if self._column(a) < 0 or self._column(b) < 0:
             return False
         first, second = fn.arg(a, 0), fn.arg(b, 0)
         if opcode == op.LOAD_CONSTANT:
@@ -415,6 +414,7 @@ class Expressions:
         return forms.call_template(self._fn, value) or intrinsics.template(self._unit, value)
 
     def _expand(self, template: str, value: Value) -> None:
+        """`forms` explains the notation."""
         at: i64 = 0
         while at < len(template):
             character: i32 = ord(template[at])

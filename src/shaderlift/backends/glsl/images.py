@@ -145,7 +145,7 @@ def _indexed(unit: Unit, index: i64, image: Texture, name: str) -> str:
         f" {_KINDS[image.number_type]}image{_SHAPES[image.shape]} {name}_indexed[1];\n"
     )
     unit.define(declaration)
-    unit.require("", "GL_ARB_shader_ballot")
+    unit.enable("GL_ARB_shader_ballot")
     return f"{name}_indexed[gl_SubGroupInvocationARB >> 5]"
 
 

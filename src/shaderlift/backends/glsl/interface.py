@@ -102,10 +102,12 @@ def has_khr_subgroups(unit: Unit) -> bool:
 
 def require_subgroups(unit: Unit, khr_extension: str) -> None:
     unit.require("subgroup_stages")
-    if has_khr_subgroups(unit):
-        unit.require("" if unit.vulkan else "khr_subgroups", khr_extension)
+    if unit.vulkan:
+        unit.enable(khr_extension)
+    elif unit.program.profile.khr_subgroups:
+        unit.require("khr_subgroups", khr_extension)
     else:
-        unit.require("", "GL_ARB_shader_ballot")
+        unit.enable("GL_ARB_shader_ballot")
 
 
 def declare_interface(unit: Unit) -> None:
@@ -125,15 +127,20 @@ def declare_interface(unit: Unit) -> None:
         _declare_capture(unit, number)
 
 
+def _routes_before_geometry(program: Program) -> bool:
+    outputs = program.usage.outputs
+    return (outputs[v.LAYER] != 0 or outputs[v.VIEWPORT] != 0) and program.stage != "geometry"
+
+
 def _enable_builtins(unit: Unit) -> None:
     inputs, outputs = unit.program.usage.inputs, unit.program.usage.outputs
     if inputs[v.HOST_LANE]:
         require_subgroups(unit, "GL_KHR_shader_subgroup_basic")
     if inputs[v.INSTANCE] and unit.vulkan:
-        unit.require("", "GL_ARB_shader_draw_parameters")
+        unit.enable("GL_ARB_shader_draw_parameters")
     if outputs[v.VIEWPORT_MASK]:
         unit.require("viewport_mask", "GL_NV_viewport_array2")
-    if (outputs[v.LAYER] or outputs[v.VIEWPORT]) and unit.program.stage != "geometry":
+    if _routes_before_geometry(unit.program):
         unit.require("vertex_layer_viewport", "GL_ARB_shader_viewport_layer_array")
 
 
@@ -150,9 +157,7 @@ def _declare_per_vertex(unit: Unit) -> None:
             out.write(f"in gl_PerVertex {{\n{_WHOLE_VERTEX}}} gl_in[{length}];\n")
         out.write("out gl_PerVertex {\n")
         out.write(_WHOLE_VERTEX)
-        if stage != "geometry" and (
-            unit.program.usage.outputs[v.LAYER] or unit.program.usage.outputs[v.VIEWPORT]
-        ):
+        if _routes_before_geometry(unit.program):
             out.write(_MESA_ROUTING)
         out.write("} gl_out[];\n" if stage == "tess_control" else "};\n")
 

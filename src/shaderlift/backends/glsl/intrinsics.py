@@ -58,19 +58,9 @@ def template(unit: Unit, value: Value) -> str:
         unit.define(_SIGNED_MUL_HIGH)
         return "mulHigh($0i, $1i)"
     if opcode == op.HOST_BALLOT:
-        interface.require_subgroups(unit, "GL_KHR_shader_subgroup_ballot")
-        if interface.has_khr_subgroups(unit):
-            return "subgroupBallot($0b)"
-        unit.require("int64", "GL_ARB_gpu_shader_int64")
-        return "uvec4(unpackUint2x32(ballotARB($0b)), 0u, 0u)"
+        return _ballot(unit)
     if opcode == op.HOST_SHUFFLE:
-        interface.require_subgroups(unit, "GL_KHR_shader_subgroup_shuffle")
-        if interface.has_khr_subgroups(unit):
-            return "subgroupShuffle($0u, $1u)"
-        if unit.program.for_console():  # where the lane may differ between invocations
-            return "readInvocationARB($0u, $1u)"
-        unit.define(_ARB_SHUFFLE)
-        return "shuffle($0u, $1u)"
+        return _shuffle(unit)
     if opcode == op.DERIVATIVE:
         if imm & attr.FINE:
             unit.require("derivative_control")
@@ -91,6 +81,24 @@ def template(unit: Unit, value: Value) -> str:
     if opcode == op.RESIDENT:
         return f"sparseTexelsResidentARB({images.residency_name(unit.fn.arg(value, 0))})"
     raise _not_lowered(unit, value)
+
+
+def _ballot(unit: Unit) -> str:
+    interface.require_subgroups(unit, "GL_KHR_shader_subgroup_ballot")
+    if interface.has_khr_subgroups(unit):
+        return "subgroupBallot($0b)"
+    unit.require("int64", "GL_ARB_gpu_shader_int64")
+    return "uvec4(unpackUint2x32(ballotARB($0b)), 0u, 0u)"
+
+
+def _shuffle(unit: Unit) -> str:
+    interface.require_subgroups(unit, "GL_KHR_shader_subgroup_shuffle")
+    if interface.has_khr_subgroups(unit):
+        return "subgroupShuffle($0u, $1u)"
+    if unit.program.for_console():  # where the lane may differ between invocations
+        return "readInvocationARB($0u, $1u)"
+    unit.define(_ARB_SHUFFLE)
+    return "shuffle($0u, $1u)"
 
 
 def _not_lowered(unit: Unit, value: Value) -> ShaderError:

@@ -21,12 +21,14 @@ from shaderlift.ir.handles import Value
 from shaderlift.ir.program import PARAMETER_BANK
 from shaderlift.ir.usage import BANKS
 
+# The views, which index the lists below. Those between are of two and of four words.
 _WORD: Final = 0
 _LONG: Final = 3
 _SINGLE: Final = 4
 _ELEMENTS: Final = ["uint", "uvec2", "uvec4", "uint64_t", "float"]
 _SUFFIXES: Final = ["", "_x2", "_x4", "_long", "_float"]
 _REFERENCES: Final = ["Word", "Pair", "Quad", "Long"]
+_ARRAY_PLACES: Final = {attr.SHARED: "smem[$02]", attr.LOCAL: "lmem[$02]", attr.TALLY: "tally[$02]"}
 
 _ATOMICS: Final = {
     attr.ADD: "Add",
@@ -116,6 +118,7 @@ class Memory:
         return program.local_bytes if space == attr.LOCAL else attr.TALLY_BYTES if space == attr.TALLY else 0
 
     def _view(self, access: Value) -> i64:
+        """Negative if it is narrower than a word."""
         fn, imm = self._fn, self._fn.imm(access)
         if fn.opcode(access) != op.ATOMIC:
             return attr.size_log2(imm) - 2
@@ -159,9 +162,7 @@ class Memory:
             self._views[index] |= 1 << view
             place = f"{self._buffer_name(index, view)}[$0{attr.size_log2(imm)}]"
         else:
-            place = (
-                "smem[$02]" if space == attr.SHARED else "lmem[$02]" if space == attr.LOCAL else "tally[$02]"
-            )
+            place = _ARRAY_PLACES[space]
         if opcode != op.ATOMIC:
             return place if opcode == op.LOAD else place + " = $2u"
         if view != _SINGLE:

@@ -32,7 +32,7 @@ _MOVABLE: Final = 16  # its user may inline it
 _PRECISE: Final = 32  # its expression holds arithmetic that must not be fused or reordered
 
 # The instructions in an expression. This also bounds the recursion that writes it.
-MAX_WEIGHT: Final = 9
+_MAX_WEIGHT: Final = 9
 _MAX_REPEATED_WEIGHT: Final = 3
 
 # Traits of an opcode.
@@ -214,7 +214,7 @@ class Plan:
             of_literals = False
             if facts[arg] & INLINE:
                 weight += self._weights[arg]
-            elif weight + self._weights[arg] <= MAX_WEIGHT:
+            elif weight + self._weights[arg] <= _MAX_WEIGHT:
                 if self._may_inline(arg, precise, lazy and index > 0):
                     facts[arg] |= INLINE
                     own |= facts[arg] & _PRECISE

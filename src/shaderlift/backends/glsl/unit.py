@@ -42,13 +42,18 @@ class Unit:
             self.marks[len(self.body)] = value
 
     def require(self, feature: str, extension: str = "") -> None:
-        """`feature` is the Profile's name for it, if it has one."""
+        """`feature` is the Profile's name for it."""
         features = self.program.usage.features
-        if feature and feature not in features:
+        if feature not in features:
             if not getattr(self.program.profile, feature):
                 raise ShaderError(f"the shader needs {feature}, which the host lacks")
             features.add(feature)
-        if extension and extension not in self.extensions:
+        if extension:
+            self.enable(extension)
+
+    def enable(self, extension: str) -> None:
+        """One that no field of the Profile stands for."""
+        if extension not in self.extensions:
             self.extensions.append(extension)
 
     def define(self, function: str) -> None:
