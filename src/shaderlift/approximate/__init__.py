@@ -25,6 +25,8 @@ MAX_STAND_INS: Final = 256
 """Each costs another compile."""
 _GARBAGE: Final = 3
 """After this many words in a row that are no instructions, the code is taken to have ended."""
+_GARBAGE_BYTES: Final = 32
+"""The most that they span, with one of Maxwell's scheduling words among them."""
 
 
 class _StandIn(NamedTuple):
@@ -156,13 +158,11 @@ def _covers(later: _StandIn, earlier: _StandIn) -> bool:
     patch, other = later.change, earlier.change
     if not isinstance(patch, Patch) or isinstance(other, str):
         return False
-    return (patch.address, patch.in_vertex_a) == (
-        other.address,
-        isinstance(other, Patch) and other.in_vertex_a,
-    )
+    in_vertex_a = isinstance(other, Patch) and other.in_vertex_a
+    return patch.address == other.address and patch.in_vertex_a == in_vertex_a
 
 
 def _follows_garbage(place: in_code.Place, chosen: list[_StandIn]) -> bool:
     recent = [each.change for each in chosen[-_GARBAGE:] if isinstance(each.change, Patch)]
-    close = [patch for patch in recent if not patch.decodes and 0 < place.address - patch.address <= 32]
-    return len(close) == _GARBAGE and not place.decodes
+    close = [patch for patch in recent if 0 < place.address - patch.address <= _GARBAGE_BYTES]
+    return len(close) == _GARBAGE and not place.decodes and not any(patch.decodes for patch in close)

@@ -38,8 +38,7 @@ def reflect(program: Program, numbers: BindingNumbers) -> model.Reflection:
         builtin_inputs=_builtins(usage.inputs),
         builtin_outputs=_builtins(outputs),
         clip_distances=outputs[v.CLIP_DISTANCE],
-        needs_geometry=program.needs_geometry
-        or (program.stage == "fragment" and any(usage.inputs[location] for location in program.carriers)),
+        needs_geometry=program.needs_geometry or _reads_carriers(program),
         output_primitive=cast(Any, program.output_primitive),
         output_vertices=program.output_vertices,
         group_size=program.group_size,
@@ -52,6 +51,12 @@ def reflect(program: Program, numbers: BindingNumbers) -> model.Reflection:
         assumptions=tuple(program.assumptions),
         reads=program.guest.reads(),
     )
+
+
+def _reads_carriers(program: Program) -> bool:
+    """Whether it reads what only a generated geometry stage writes."""
+    inputs = program.usage.inputs
+    return program.stage == "fragment" and any(inputs[location] for location in program.carriers)
 
 
 def _parameters(program: Program) -> tuple[model.Parameter, ...]:

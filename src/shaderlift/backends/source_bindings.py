@@ -18,9 +18,8 @@ def renumber(program: Program, numbers: BindingNumbers) -> None:
     """A bank that was no uniform block has no number of its own, and takes the lowest that is free."""
     layout, sizes = source_layout(program), program.usage.bank_sizes
     banks = [bank for bank in range(BANKS) if sizes[bank]]
-    free = (
-        number for number in count() if layout.blocks.start + number not in set(banks) & set(layout.blocks)
-    )
+    taken = {layout.blocks.index(bank) for bank in banks if bank in layout.blocks}
+    free = (number for number in count() if number not in taken)
     for bank in banks:
         if bank in layout.blocks:
             numbers.banks[bank] = layout.blocks.index(bank)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Literal
 
 from shaderlift.model.errors import ShaderError
-from shaderlift.model.names import Primitive
+from shaderlift.model.names import Domain, Primitive, Spacing
 from shaderlift.model.runtime_info import Tessellation
 from shaderlift.model.shader import Shader
 
@@ -17,14 +17,12 @@ RUNS_LS = 3
 RUNS_ES = 3 << 3
 DYNAMIC_HULL = 1 << 8
 
-_DOMAINS: tuple[Literal["isolines", "triangles", "quads"], ...] = ("isolines", "triangles", "quads")
-_SPACINGS: dict[int, Literal["equal", "fractional_odd", "fractional_even"]] = {
-    0: "equal",
-    2: "fractional_odd",
-    3: "fractional_even",
-}
+_DOMAINS: tuple[Domain, ...] = ("isolines", "triangles", "quads")
+_SPACINGS: dict[int, Spacing] = {0: "equal", 2: "fractional_odd", 3: "fractional_even"}
+_POWER_OF_TWO_SPACING = 1
 # The register's triangles turn as in Direct3D, whose domain is GLSL's mirrored.
 _POINTS, _ANTICLOCKWISE = 0, 3
+_PATCHES = 0x9
 _PRIMITIVES: dict[int, Primitive] = {
     0x1: "points",
     **dict.fromkeys((0x2, 0x3, 0x12), "lines"),
@@ -58,7 +56,7 @@ def tessellation_of(registers: Mapping[str, int]) -> Tessellation | None:
     if word is None:
         return None
     domain, spacing, output = word & 3, word >> 2 & 7, word >> 5 & 7
-    if spacing == 1:
+    if spacing == _POWER_OF_TWO_SPACING:
         raise ShaderError("VGT_TF_PARAM asks for power-of-two spacing, which is not supported")
     if domain >= len(_DOMAINS) or spacing not in _SPACINGS or output > _ANTICLOCKWISE:
         raise ShaderError(f"VGT_TF_PARAM has the reserved value {word:#x}")
@@ -68,11 +66,14 @@ def tessellation_of(registers: Mapping[str, int]) -> Tessellation | None:
 def input_primitive_of(registers: Mapping[str, int]) -> Primitive | None:
     """What the geometry shader receives, if the registers say."""
     kind = registers.get("VGT_PRIMITIVE_TYPE")
-    if kind == 9 and (mode := tessellation_of(registers)):
-        return mode.primitive
-    if kind is not None and kind != 9 and kind not in _PRIMITIVES:
+    if kind is None:
+        return None
+    if kind == _PATCHES:
+        mode = tessellation_of(registers)
+        return None if mode is None else mode.primitive
+    if kind not in _PRIMITIVES:
         raise ShaderError(f"a geometry shader cannot receive the VGT_PRIMITIVE_TYPE {kind:#x}")
-    return _PRIMITIVES.get(kind or 0)
+    return _PRIMITIVES[kind]
 
 
 def patch_shape(registers: Mapping[str, int]) -> tuple[int, int]:
