@@ -11,6 +11,7 @@ from shaderlift.interp.launch import ImageData
 from shaderlift.interp.machine import Machine
 from shaderlift.interp.texels import Format, named_format
 from shaderlift.ir import attributes as attr
+from shaderlift.model.formats import VIEW_TYPES
 from shaderlift.model.gcn_descriptors import image_descriptor, sampler_descriptor
 from shaderlift.model.sampler import Sampler
 
@@ -53,9 +54,8 @@ class View(NamedTuple):
         for coordinate, extent in reversed(axes):
             inside &= (coordinate >= 0) & (coordinate < extent)
             number = number * extent + coordinate
-        return np.where(
-            inside, number + _level_starts(image)[self.levels.start :].take(level, mode="clip"), -1
-        )
+        level_start = _level_starts(image)[self.levels.start :].take(level, mode="clip")
+        return np.where(inside, level_start + number, -1)
 
     def load(self, m: Machine, texels: Column) -> list[Column]:
         stored = np.where(texels < 0, 0, self._cells().take(texels, 0).T)
@@ -120,14 +120,12 @@ def by_descriptor(m: Machine, image_words: list[int], sampler_words: list[int], 
         raise m.fault("uses a descriptor that names levels or layers that the texture lacks")
     sampler = sampler_descriptor(sampler_words) if sampler_words else Sampler()
     # The image's own clamp counts from its level 0.
-    least = max(sampler.min_lod, descriptor.min_lod - levels.start)
-    sampler = sampler._replace(min_lod=least, max_lod=max(least, sampler.max_lod))
+    sampler = sampler.with_lowest_level(descriptor.min_lod - levels.start)
     return view._replace(levels=levels, layers=layers, sampler=sampler, swizzle=descriptor.swizzle)
 
 
 def _whole(m: Machine, image: ImageData, shape: int) -> View:
-    own = attr.SHAPE_NAMES.index(image.type)
-    if own != shape and (own >> 1, shape >> 1) not in ((0, 0), (1, 1), (3, 1), (3, 3)):
+    if attr.SHAPE_NAMES[shape] not in VIEW_TYPES[image.type]:
         raise m.refusal(f"this uses a {image.type} texture as {attr.SHAPE_NAMES[shape]}")
     layers = 1 if image.type == "3d" else image.size[2]
     return View(image, shape, named_format(image.format), range(image.levels), range(layers), image.sampler)

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from shaderlift.model.environment import TextureInfo
 from shaderlift.model.errors import ShaderError
 from shaderlift.model.names import Comparison, NumberType, TextureType
-from shaderlift.model.sampler import Border, Sampler, Wrap
+from shaderlift.model.sampler import Border, Filter, MipFilter, Sampler, Wrap
 
 POINTER_MASK = (1 << 48) - 1
 
@@ -72,8 +72,8 @@ _COMPARISONS: tuple[Comparison, ...] = (
     "gequal",
     "always",
 )
-_FILTERS: tuple[Literal["nearest", "linear"], ...] = ("nearest", "linear")
-_MIP_FILTERS: tuple[Literal["none", "nearest", "linear"], ...] = ("none", "nearest", "linear")
+_FILTERS: tuple[Filter, ...] = ("nearest", "linear")
+_MIP_FILTERS: tuple[MipFilter, ...] = ("none", "nearest", "linear")
 
 
 class BufferDescriptor(NamedTuple):

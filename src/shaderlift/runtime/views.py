@@ -6,22 +6,12 @@ from typing import NamedTuple
 
 from shaderlift.containers.job import FORMATS, Format, Job, TextureData
 from shaderlift.model import Image, ShaderError, Texture
+from shaderlift.model.formats import VIEW_TYPES
 from shaderlift.model.gcn_descriptors import ImageDescriptor, image_descriptor, sampler_descriptor
 from shaderlift.model.names import TextureType
 from shaderlift.model.sampler import Sampler
 from shaderlift.runtime.sources import GuestState
 
-# A texture can be viewed as the types of its own shape, if it has the layers.
-_VIEWS: dict[TextureType, tuple[TextureType, ...]] = {
-    "1d": ("1d", "1d_array"),
-    "1d_array": ("1d", "1d_array"),
-    "2d": ("2d", "2d_array"),
-    "2d_array": ("2d", "2d_array"),
-    "cube": ("2d", "2d_array", "cube", "cube_array"),
-    "cube_array": ("2d", "2d_array", "cube", "cube_array"),
-    "3d": ("3d",),
-    "buffer": ("buffer",),
-}
 _BLANK_FORMATS = {"float": "r32f", "uint": "r32u", "sint": "r32i"}
 
 
@@ -87,8 +77,7 @@ def _by_descriptor(wanted: Texture | Image, skip: int, state: GuestState, job: J
     words = wanted.sampler_words or (wanted.sampler and state.words(wanted.sampler, 4))
     sampler = sampler_descriptor(words) if words else Sampler(mip="nearest")
     # The image's own clamp counts from its level 0.
-    least = max(sampler.min_lod, descriptor.min_lod - view.levels.start)
-    sampler = sampler._replace(min_lod=least, max_lod=max(least, sampler.max_lod))
+    sampler = sampler.with_lowest_level(descriptor.min_lod - view.levels.start)
     return view._replace(sampler=sampler, swizzle=descriptor.swizzle)
 
 
@@ -130,7 +119,7 @@ def _view_format(wanted: Texture | Image, own: Format) -> Format:
 
 def _mismatch(wanted: Texture | Image, view: View) -> str | None:
     texture, format = view.texture, view.format
-    if wanted.type not in _VIEWS[texture.type]:
+    if wanted.type not in VIEW_TYPES[texture.type]:
         return f"is {texture.type}, but the shader uses it as {wanted.type}"
     if format.size != texture.format.size:
         return f"is {texture.format.name}, but the shader uses it as {format.name}"
