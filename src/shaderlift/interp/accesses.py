@@ -47,9 +47,8 @@ def _places(m: Machine, low: Column, high: Column | None, size: int) -> Column:
         return in_area(m, space, low, size)
     if space == attr.GENERIC:
         return _generic_places(m, low, high, size)
-    return in_guest_memory(
-        m, joined(low, high) - np.uint64(banks.DEVICE_OFFSET * (space == attr.DEVICE)), size
-    )
+    offset = banks.DEVICE_OFFSET if space == attr.DEVICE else 0
+    return in_guest_memory(m, joined(low, high) - np.uint64(offset), size)
 
 
 def _generic_places(m: Machine, low: Column, high: Column, size: int) -> Column:

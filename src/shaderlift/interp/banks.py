@@ -109,9 +109,8 @@ def _scalar_load(m: Machine, low: Column, high: Column, offset: Column) -> Colum
     return at_launch(m, pointer + offset, pointer != 0)
 
 
-HANDLERS: Handlers = {
-    op.SCALAR_LOAD: _scalar_load,
-    op.SCALAR_BUFFER_LOAD: lambda m, descriptor, offset: m.for_each(
-        list(descriptor), through_descriptor, offset
-    ),
-}
+def _scalar_buffer_load(m: Machine, descriptor: Column, offset: Column) -> Column | None:
+    return m.for_each(list(descriptor), through_descriptor, offset)
+
+
+HANDLERS: Handlers = {op.SCALAR_LOAD: _scalar_load, op.SCALAR_BUFFER_LOAD: _scalar_buffer_load}

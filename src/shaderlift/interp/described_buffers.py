@@ -26,13 +26,8 @@ class _Element:
         index: Column | None,
         high: Column | None,
     ) -> None:
-        self._m, self._buffer, self._offset, self._wave_offset, self._high = (
-            m,
-            buffer,
-            offset,
-            wave_offset,
-            high,
-        )
+        self._m, self._buffer = m, buffer
+        self._offset, self._wave_offset, self._high = offset, wave_offset, high
         self._is_scratch = buffer.swizzled and buffer.add_lane and index is None
         self._index = np.zeros_like(offset) if index is None else index
         if buffer.add_lane:
@@ -49,9 +44,8 @@ class _Element:
             return in_area(m, attr.LOCAL, self._offset + self._wave_offset // m.program.wave_size + at, size)
         inside = self._index < buffer.records
         if not buffer.swizzled:
-            inside = (inside | (buffer.stride == 0)) & (
-                self._from_base(checked_at) < min(buffer.size, 2**32 - 1)
-            )
+            inside |= buffer.stride == 0
+            inside &= self._from_base(checked_at) < min(buffer.size, 2**32 - 1)
         return in_guest_memory(m, self._from_base(at) + np.uint64(buffer.base), size, inside)
 
     def _from_base(self, at: int) -> Column:
@@ -70,11 +64,8 @@ def _format(m: Machine, buffer: BufferDescriptor) -> tuple[Format, str]:
     """And the swizzle."""
     imm, data, number, swizzle = m.instruction.imm, buffer.data_format, buffer.number_format, buffer.swizzle
     if imm & attr.OWN_FORMAT:
-        data, number, swizzle = (
-            imm >> attr.DATA_FORMAT_SHIFT & 15,
-            imm >> attr.NUMBER_FORMAT_SHIFT & 7,
-            "rgba",
-        )
+        data, number = imm >> attr.DATA_FORMAT_SHIFT & 15, imm >> attr.NUMBER_FORMAT_SHIFT & 7
+        swizzle = "rgba"
     format = Format(DATA_FORMATS.get(data, ()), NUMBER_FORMATS[number])
     if "?" in swizzle or (format.number == "float" and min(format.widths, default=32) < 10):
         raise m.refusal("the buffer has a reserved format or swizzle")

@@ -40,9 +40,9 @@ def _shape(imm: int, descriptor: ImageDescriptor) -> int:
         if imm & attr.PURPOSE > attr.TO_FIND_LEVEL:
             return attr.SHAPE_2D_ARRAY
         return attr.SHAPE_CUBE_ARRAY if descriptor.depth > 1 else attr.SHAPE_CUBE
-    return (attr.SHAPE_1D if descriptor.type in ("1d", "1d_array") else attr.SHAPE_2D) + bool(
-        imm & attr.LAYERED
-    )
+    if descriptor.type in ("1d", "1d_array"):
+        return attr.SHAPE_1D_ARRAY if imm & attr.LAYERED else attr.SHAPE_1D
+    return attr.SHAPE_2D_ARRAY if imm & attr.LAYERED else attr.SHAPE_2D
 
 
 def _access(
@@ -53,16 +53,13 @@ def _access(
     reference: Column | None,
     *rest: Column | None,
 ) -> Column:
+    """`key` has the image's eight words and then the sampler's; `rest` the address's parts, and any data."""
     imm, address, data = m.instruction.imm, _Address(rest[:3]), rest[3]
     purpose, descriptor = imm & attr.PURPOSE, image_descriptor(key[:8])
     if descriptor.type is None:
         return m.filled(0)
     if descriptor.is_fmask:
-        if purpose != attr.TO_FETCH:
-            raise m.refusal("an FMASK can only be loaded from")
-        return np.array(
-            _FMASK.swizzled(_FMASK.decode(m, list(m.filled(0)[:2] + _FRAGMENTS)), descriptor.swizzle)
-        )
+        return _fmask(m, descriptor)
     try:
         view = by_descriptor(m, key[:8], key[8:], _shape(imm, descriptor))
     except Fault as fault:
@@ -88,6 +85,18 @@ def _access(
     return result
 
 
+def _fmask(m: Machine, descriptor: ImageDescriptor) -> Column:
+    if m.instruction.imm & attr.PURPOSE != attr.TO_FETCH:
+        raise m.refusal("an FMASK can only be loaded from")
+    channels = _FMASK.decode(m, list(m.filled(0)[:2] + _FRAGMENTS))
+    return np.array(_FMASK.swizzled(channels, descriptor.swizzle))
+
+
+def _offsets(packed: Column, dimensions: int) -> Column:
+    """Each is six signed bits in a byte."""
+    return np.array([signed(packed << 26 - 8 * axis) >> 26 for axis in range(dimensions)])
+
+
 def _filtered(
     m: Machine,
     view: View,
@@ -106,10 +115,7 @@ def _filtered(
     if is_cube:
         layer, number = np.divmod(np.rint(np.nan_to_num(layer)).clip(0, 2**32), _CUBE_STEP)
         face, point = number.astype(np.int64).clip(0, 5), (point - 1).clip(0, 1)  # it runs from 1 to 2
-    # Each offset is six signed bits in a byte.
-    offsets = (
-        None if packed is None else np.array([signed(packed << 26 - 8 * n) >> 26 for n in range(dimensions)])
-    )
+    offsets = None if packed is None else _offsets(packed, dimensions)
     lookup = Lookup(point, layer, face, offsets, None if reference is None else wide(reference))
     if imm & attr.PURPOSE == attr.TO_GATHER:
         return sampling.gather(m, view, lookup, imm >> attr.CHANNEL_SHIFT & 3)

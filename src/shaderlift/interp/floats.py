@@ -28,9 +28,9 @@ def with_nans(m: Machine, numbers: Column) -> Column:
     if not is_nan.any():
         return bits
     width, infinity = 8 * bits.itemsize, _INFINITY[bits.itemsize]
-    nan = (
-        m.garbage_bits % (1 << width) | infinity | infinity >> 1 if m.leeway.garbage else (1 << width - 1) - 1
-    )
+    nan = (1 << width - 1) - 1
+    if m.leeway.garbage:
+        nan = m.garbage_bits % (1 << width) | infinity | infinity >> 1  # a quiet one
     return np.where(is_nan, bits.dtype.type(nan), bits)
 
 

@@ -40,7 +40,10 @@ class Machine:
     def __init__(
         self, program: Program, launch: Launch, whole_waves: bool, suspect: int | None = None
     ) -> None:
-        """`whole_waves` fills a group's last wave with idle lanes, whose registers hold spills."""
+        """`whole_waves` fills a group's last wave with idle lanes, whose registers hold spills.
+
+        `suspect` is the guest address of one of an earlier run's `strays`.
+        """
         self.program = program
         self.launch = launch
         self.leeway = launch.leeway
@@ -51,17 +54,7 @@ class Machine:
         self.widest = max(program.wave_size, self.subgroup_size)
         self._launched = math.prod(self.group_size)
         self.group_threads = self._launched + (-self._launched % program.wave_size if whole_waves else 0)
-        group_bytes = (
-            program.shared_bytes or program.spilled_bytes
-        ) + program.local_bytes * self.group_threads
-        self.groups_at_once = max(
-            min(
-                math.prod(launch.grid),
-                _THREADS_AT_ONCE // self.group_threads,
-                _BYTES_AT_ONCE // (group_bytes or 1),
-            ),
-            1,
-        )
+        self.groups_at_once = _groups_at_once(program, launch, self.group_threads)
         self.memory = Memory(program, launch, self.groups_at_once, self.group_threads)
         self.images = [i._replace(data=bytearray(i.data)) if i.storage else i for i in launch.images]
         self.banks = {
@@ -163,6 +156,12 @@ class Machine:
 
     def _address(self) -> int | None:
         return None if self.instruction.address < 0 else self.instruction.address
+
+
+def _groups_at_once(program: Program, launch: Launch, group_threads: int) -> int:
+    group_bytes = (program.shared_bytes or program.spilled_bytes) + program.local_bytes * group_threads
+    fitting = min(_THREADS_AT_ONCE // group_threads, _BYTES_AT_ONCE // (group_bytes or 1))
+    return max(min(math.prod(launch.grid), fitting), 1)
 
 
 def _coordinate(numbers: Column, size: tuple[int, int, int], axis: int) -> Column:

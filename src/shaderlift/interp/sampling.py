@@ -93,9 +93,8 @@ def _texels(
     """The four results of each, after any comparison."""
     extents = view.extents(level)
     faces = 1 if lookup.face is None else 6
-    layer = faces * np.rint(np.nan_to_num(lookup.layer)).clip(0, len(view.layers) // faces - 1).astype(
-        np.int64
-    )
+    last = len(view.layers) // faces - 1
+    layer = faces * np.rint(np.nan_to_num(lookup.layer)).clip(0, last).astype(np.int64)
     texels, missing = [], []
     for corner in corners:
         position = list(first + np.array(corner)[:, None])
@@ -106,14 +105,15 @@ def _texels(
             x, y, face = cubes.across_edges(lookup.face, position[0], position[1], extents[0])
             position = [x, y, layer + face]
         texels.append(_results(m, view, view.find(position, level), lookup.reference))
-    if np.any(missing) and not view.format.is_integer:
-        # Only three texels meet at a cube's corner, and the fourth is their mean.
-        mean = (
-            sum(np.where(absent, 0, wide(texel)) for absent, texel in zip(missing, texels, strict=True)) / 3
-        )
-        bits = narrowed(np.asarray(mean), np.float32)
-        return [np.where(absent, bits, texel) for absent, texel in zip(missing, texels, strict=True)]
-    return texels
+    return _with_corner(texels, missing) if np.any(missing) and not view.format.is_integer else texels
+
+
+def _with_corner(texels: list[Column], missing: list[Column]) -> list[Column]:
+    """Only three texels meet at a cube's corner, and the fourth is their mean."""
+    pairs = list(zip(missing, texels, strict=True))
+    total = sum(np.where(absent, 0, wide(texel)) for absent, texel in pairs)
+    mean = narrowed(np.asarray(total) / 3, np.float32)
+    return [np.where(absent, mean, texel) for absent, texel in pairs]
 
 
 def _wrapped(coordinate: Column, extent: Column, wrap: Wrap) -> Column:

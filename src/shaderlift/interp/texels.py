@@ -86,9 +86,8 @@ class Format(NamedTuple):
             if width == 32:
                 return bits
             # A host may round either way.
-            number = m.approximate(
-                number, np.spacing(abs(number).astype(np.float16)) * 2.0 ** (15 - min(width, 15))
-            )
+            last_place = np.spacing(abs(number).astype(np.float16)) * 2.0 ** (15 - min(width, 15))
+            number = m.approximate(number, last_place)
             if width == 16:
                 return words(with_nans(m, narrowed(number, np.float16)))
             half = with_nans(m, narrowed(np.where(number < 0, 0, number), np.float16, attr.ZERO))
