@@ -17,34 +17,9 @@ _GARBAGE = Leeway(garbage=0xA5C3_96E1)  # shows a pass that lets garbage through
 
 def verify_dispatch(job: Job, hosts: Sequence[Host], passes: Passes) -> Iterator[Finding]:
     ideal = Host(Interpreter(), Interpreter.profile)
-    expectation, steps = Expectation(job, ideal.profile), step_names(passes)
-
-    def interpreted(host: Host, step: str, with_garbage: bool) -> Comparison:
-        interpreter = Interpreter(step, passes=passes, target=host.device.target, dialect=host.device.dialect)
-        try:
-            plain = expectation.compare(interpreter.run(job, host.profile))
-        except Fault as fault:
-            return Comparison(reason(fault), "")
-        if not plain.difference and with_garbage:
-            with suppress(Fault):
-                return expectation.compare(interpreter.run_each(job, [_GARBAGE], host.profile)[0])
-        return plain
-
-    def judged(subject: str, host: Host, comparison: Comparison) -> Finding:
-        if not comparison.difference:
-            return Finding(subject, "agrees", comparison.excuses)
-
-        def differs(step: str) -> bool:
-            return interpreted(host, step, True).difference is not None
-
-        step = steps[bisect_left(steps, True, hi=len(steps) - 1, key=differs)] if differs(steps[-1]) else None
-        blame = (
-            f"the pass `{step}` first changes" if step else f"the back end, or {host.device.name}, changes"
-        )
-        return Finding(subject, "differs", f"{comparison.difference}; {blame} the result", step or host.name)
-
-    yield from (Finding("the interpreter", "warns", warning) for warning in expectation.warnings)
-    yield judged("optimised IR", ideal, interpreted(ideal, steps[-1], False))
+    judge = _Judge(job, Expectation(job, ideal.profile), passes)
+    yield from (Finding("the interpreter", "warns", warning) for warning in judge.expectation.warnings)
+    yield judge.finding("optimised IR", ideal, judge.interpreted(ideal, judge.steps[-1], with_garbage=False))
     for host in hosts:
         try:
             outputs = host.compile(job, passes)
@@ -52,6 +27,43 @@ def verify_dispatch(job: Job, hosts: Sequence[Host], passes: Passes) -> Iterator
             yield Finding(host.name, "is skipped", reason(error))
             continue
         try:
-            yield judged(host.name, host, expectation.compare(host.device.execute(job, outputs)))
+            yield judge.finding(host.name, host, judge.expectation.compare(host.device.execute(job, outputs)))
         except ShaderError as error:
             yield Finding(host.name, "fails", reason(error), host.name)
+
+
+class _Judge:
+    def __init__(self, job: Job, expectation: Expectation, passes: Passes) -> None:
+        self._job, self._passes = job, passes
+        self.expectation = expectation
+        self.steps = step_names(passes)
+
+    def interpreted(self, host: Host, step: str, with_garbage: bool) -> Comparison:
+        """Of the IR as it stands after a step, on the way to the host's target."""
+        job, device = self._job, host.device
+        interpreter = Interpreter(step, passes=self._passes, target=device.target, dialect=device.dialect)
+        try:
+            plain = self.expectation.compare(interpreter.run(job, host.profile))
+        except Fault as fault:
+            return Comparison(reason(fault), "")
+        if not plain.difference and with_garbage:
+            with suppress(Fault):
+                return self.expectation.compare(interpreter.run_each(job, [_GARBAGE], host.profile)[0])
+        return plain
+
+    def finding(self, subject: str, host: Host, comparison: Comparison) -> Finding:
+        if not comparison.difference:
+            return Finding(subject, "agrees", comparison.excuses)
+        step = self._first_wrong_step(host)
+        blame = f"the pass `{step}` first" if step else f"the back end, or {host.device.name},"
+        detail = f"{comparison.difference}; {blame} changes the result"
+        return Finding(subject, "differs", detail, step or host.name)
+
+    def _first_wrong_step(self, host: Host) -> str | None:
+        """By bisection. None if the IR is still right after the last."""
+        steps = self.steps
+
+        def differs(step: str) -> bool:
+            return self.interpreted(host, step, with_garbage=True).difference is not None
+
+        return steps[bisect_left(steps, True, hi=len(steps) - 1, key=differs)] if differs(steps[-1]) else None

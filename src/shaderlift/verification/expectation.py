@@ -40,8 +40,7 @@ class Expectation:
     def compare(self, results: Results) -> Comparison:
         while (comparison := self._compare(results)).difference and (seeds := next(self._rounds, None)):
             for seed in seeds:
-                garbage = 0xFFFF_FFFF if seed == 1 else random.Random(seed).getrandbits(32) >> seed % 3 * 13
-                self._add(self._unspecified, Leeway(garbage=garbage, order=seed))
+                self._add(self._unspecified, Leeway(garbage=_garbage(seed), order=seed))
                 self._add(self._approximate, Leeway(error=-1 if seed == 2 else seed))
         return comparison
 
@@ -55,9 +54,10 @@ class Expectation:
             if results[name] == exact:
                 continue
             got, wanted = _words(results[name]), _words(exact)
-            is_open = (got != wanted) & _is_unspecified(got, _stacked(self._unspecified, name))
-            is_near = (got != wanted) & ~is_open & _is_near(got, _stacked(self._approximate, name))
-            wrong = ((got != wanted) & ~is_open & ~is_near).nonzero()[0]
+            differs = got != wanted
+            is_open = differs & _is_unspecified(got, _stacked(self._unspecified, name))
+            is_near = differs & ~is_open & _is_near(got, _stacked(self._approximate, name))
+            wrong = (differs & ~is_open & ~is_near).nonzero()[0]
             near_count, open_count = near_count + is_near.sum(), open_count + is_open.sum()
             if len(wrong):
                 at = wrong[0]
@@ -66,6 +66,11 @@ class Expectation:
         counts = ((near_count, "within tolerance"), (open_count, "unspecified"))
         excuses = ", ".join(f"{count} word{'s' * int(count > 1)} {why}" for count, why in counts if count)
         return Comparison(next(iter(differences), None), excuses)
+
+
+def _garbage(seed: int) -> int:
+    """All ones first, and then random words of 32, 19 and 6 bits in turn."""
+    return 0xFFFF_FFFF if seed == 1 else random.Random(seed).getrandbits(32) >> seed % 3 * 13
 
 
 def _words(data: bytes) -> Column:

@@ -29,21 +29,18 @@ def compare_frames(draw: Draw, wanted: Results, got: Results) -> FrameComparison
     for name in (name for name in wanted if wanted[name] != got[name]):
         if name not in formats:
             wrong = _wrong_words(wanted[name], got[name])
-            differences += (
-                [f"{len(wrong)} words of {name} differ, from +{4 * wrong[0]:#x}"] if len(wrong) else []
-            )
+            if len(wrong):
+                differences.append(f"{len(wrong)} words of {name} differ, from +{4 * wrong[0]:#x}")
             excuses.append(f"{name} within tolerance")
             continue
-        before, after = (pixels_of(results[name], formats[name], draw) for results in (wanted, got))
-        marked = _wrong_pixels(before, after, formats[name])
+        format = formats[name]
+        before, after = (pixels_of(results[name], format, draw) for results in (wanted, got))
+        marked = _wrong_pixels(before, after, format)
         if marked.mean() > _OUTLIERS:
             differences.append(f"{marked.sum()} of {marked.size} pixels of {name} differ")
-            pictures[name] = _side_by_side(
-                picture(before, formats[name]), picture(after, formats[name]), marked
-            )
-        excuses.append(
-            f"{name} within tolerance" + (f" but for {marked.sum()} pixels" if marked.any() else "")
-        )
+            pictures[name] = _side_by_side(picture(before, format), picture(after, format), marked)
+        outliers = f" but for {marked.sum()} pixels" if marked.any() else ""
+        excuses.append(f"{name} within tolerance{outliers}")
     return FrameComparison(", ".join(differences) or None, ", ".join(excuses), pictures)
 
 
