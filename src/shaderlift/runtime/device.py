@@ -58,7 +58,7 @@ class Device(ABC):
         return bool(getattr(self.profile, feature))
 
     def restrict(self, profile: Profile) -> Profile:
-        """The profile without what this device lacks."""
+        """The profile without what this device lacks, and with the bugs that it has."""
         own = self.profile
         lacking: dict[str, Any] = {f.name: False for f in fields(own) if getattr(own, f.name) is False}
         lacking |= {bug: getattr(own, bug) for bug in LAVAPIPE_BUGS | NVIDIA_BUGS}

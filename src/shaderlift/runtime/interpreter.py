@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from shaderlift import Output
 from shaderlift.containers.job import Dispatch, Job, TextureData
 from shaderlift.interp import MOST_TRIPS, ImageData, Launch, Leeway, interpreting
-from shaderlift.model import Profile, ShaderError
+from shaderlift.model import Profile, Shader, ShaderError
 from shaderlift.model.names import Dialect, Target
 from shaderlift.runtime.device import Device
 from shaderlift.stepping import LIFT, Passes, passes_up_to, visit_after, visit_text
@@ -49,15 +49,16 @@ class Interpreter(Device):
     ) -> list[Results]:
         """Translates once, and runs with each way of settling what the IR leaves open."""
         launches = [_launch(job, leeway, self._most_trips) for leeway in leeways]
-        # These passes give the code a meaning that the job or the caller asks for.
-        needed = ["fit_targets"] * job.shaders[0].runtime.scaling + ["structure"] * bool(loop_limit)
-        passes = max([self._passes, *(passes_up_to(step, self._all_passes) for step in needed)], key=len)
-        host = profile or self.profile
-        visit_after(
-            passes, interpreting(launches), job.shaders[0], self.target, self.dialect, host, loop_limit
-        )
+        shader, host = job.shaders[0], profile or self.profile
+        passes = self._needed_passes(shader, loop_limit)
+        visit_after(passes, interpreting(launches), shader, self.target, self.dialect, host, loop_limit)
         self.warnings = list(map(str, launches[0].warnings.values()))
         return [_results(job, launch) for launch in launches]
+
+    def _needed_passes(self, shader: Shader, loop_limit: int | None) -> Passes:
+        """More than were asked for, if a later one gives scaling or the loop limit its meaning."""
+        steps = ["fit_targets"] * shader.runtime.scaling + ["structure"] * bool(loop_limit)
+        return max([self._passes, *(passes_up_to(step, self._all_passes) for step in steps)], key=len)
 
     def restrict(self, profile: Profile) -> Profile:
         """It can stand in for any host."""

@@ -72,9 +72,9 @@ def _compile_stages(
     pending = list(job.shaders)
     while pending:
         shader = pending.pop(0)
-        runtime = (
-            replace(shader.runtime, fragment_inputs=fragment_inputs) if fragment_inputs else shader.runtime
-        )
+        runtime = shader.runtime
+        if fragment_inputs:
+            runtime = replace(runtime, fragment_inputs=fragment_inputs)
         if outputs:
             previous = outputs[-1].reflection
             runtime = replace(

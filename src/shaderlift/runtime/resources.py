@@ -65,42 +65,46 @@ class Resources:
 def resolve(job: Job, reflections: Sequence[Reflection]) -> Resources:
     resources = Resources(GuestMemory(job))
     for reflection, banks in zip(reflections, job.banks, strict=True):
-        stage = reflection.stage
-        state = GuestState(banks, resources.memory)
-        for buffer in reflection.constant_buffers:
-            data = _constants(buffer, state)
-            resources.uniforms.append(
-                Uniforms(stage, buffer.binding, _padded(data[: buffer.size], buffer.size))
-            )
-
-        told = {one.index for one in reflection.parameters if one.kind in ("buffer_start", "buffer_offset")}
-        placements = []
-        for index, storage in enumerate(reflection.storage_buffers):
-            bound, offset = _range(reflection, storage, state, index in told)
-            resources.ranges.append(bound)
-            placements.append(Placement((bound.region.address or 0) + bound.offset, offset))
-        textures = [Views(stage, wanted, find_views(wanted, state, job)) for wanted in reflection.textures]
-        images = [Views(stage, wanted, find_views(wanted, state, job)) for wanted in reflection.images]
-        resources.views += textures + images
-
-        if reflection.parameter_binding is not None:
-            block = parameter_block(
-                reflection.parameters, job, placements, _elements(textures), _elements(images)
-            )
-            resources.uniforms.append(
-                Uniforms(stage, reflection.parameter_binding, _padded(block, len(block)))
-            )
-        if reflection.gds_binding is not None:
-            if job.gds is None:
-                raise ShaderError("the shader uses the global data share (GDS), but the job has no key 'gds'")
-            share, _ = resources.memory.buffer(job.gds)
-            resources.ranges.append(Range(stage, reflection.gds_binding, share, 0, len(share.data)))
-        if reflection.spill_binding is not None:
-            spill = _spill(job, reflection.spilled_bytes)
-            resources.ranges.append(Range(stage, reflection.spill_binding, spill, 0, len(spill.data)))
-        if reflection.address_table_binding is not None:
-            resources.address_tables.append((stage, reflection.address_table_binding))
+        _add_guest_resources(resources, job, reflection, GuestState(banks, resources.memory))
+        _add_own_buffers(resources, job, reflection)
     return resources
+
+
+def _add_guest_resources(resources: Resources, job: Job, reflection: Reflection, state: GuestState) -> None:
+    """And the parameters, which describe them."""
+    stage = reflection.stage
+    for buffer in reflection.constant_buffers:
+        data = _constants(buffer, state)[: buffer.size]
+        resources.uniforms.append(Uniforms(stage, buffer.binding, _padded(data, buffer.size)))
+
+    told = {one.index for one in reflection.parameters if one.kind in ("buffer_start", "buffer_offset")}
+    placements = []
+    for index, storage in enumerate(reflection.storage_buffers):
+        bound, offset = _range(reflection, storage, state, index in told)
+        resources.ranges.append(bound)
+        placements.append(Placement((bound.region.address or 0) + bound.offset, offset))
+    textures = [Views(stage, wanted, find_views(wanted, state, job)) for wanted in reflection.textures]
+    images = [Views(stage, wanted, find_views(wanted, state, job)) for wanted in reflection.images]
+    resources.views += textures + images
+
+    if reflection.parameter_binding is not None:
+        data = parameter_block(reflection.parameters, job, placements, _elements(textures), _elements(images))
+        resources.uniforms.append(Uniforms(stage, reflection.parameter_binding, _padded(data, len(data))))
+
+
+def _add_own_buffers(resources: Resources, job: Job, reflection: Reflection) -> None:
+    """The storage buffers that have no guest address."""
+    stage = reflection.stage
+    if reflection.gds_binding is not None:
+        if job.gds is None:
+            raise ShaderError("the shader uses the global data share (GDS), but the job has no key 'gds'")
+        share, _ = resources.memory.buffer(job.gds)
+        resources.ranges.append(Range(stage, reflection.gds_binding, share, 0, len(share.data)))
+    if reflection.spill_binding is not None:
+        spill = _spill(job, reflection.spilled_bytes)
+        resources.ranges.append(Range(stage, reflection.spill_binding, spill, 0, len(spill.data)))
+    if reflection.address_table_binding is not None:
+        resources.address_tables.append((stage, reflection.address_table_binding))
 
 
 def initial_results(job: Job) -> dict[str, bytes]:

@@ -28,12 +28,13 @@ class Context:
 
     def __init__(self, display: Any, *, compatibility: bool = False, debug: bool = False) -> None:
         self.display = display
+        profile = egl.EGL_CONTEXT_OPENGL_CORE_PROFILE_BIT
+        if compatibility:
+            profile = egl.EGL_CONTEXT_OPENGL_COMPATIBILITY_PROFILE_BIT
         attributes = {
             egl.EGL_CONTEXT_MAJOR_VERSION: 4,
             egl.EGL_CONTEXT_MINOR_VERSION: 5,
-            egl.EGL_CONTEXT_OPENGL_PROFILE_MASK: egl.EGL_CONTEXT_OPENGL_COMPATIBILITY_PROFILE_BIT
-            if compatibility
-            else egl.EGL_CONTEXT_OPENGL_CORE_PROFILE_BIT,
+            egl.EGL_CONTEXT_OPENGL_PROFILE_MASK: profile,
             egl.EGL_CONTEXT_OPENGL_DEBUG: int(debug),
             egl.EGL_CONTEXT_OPENGL_ROBUST_ACCESS: 1,
             egl.EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY: egl.EGL_LOSE_CONTEXT_ON_RESET,

@@ -49,8 +49,12 @@ def bindings_of(
 
 
 def _places(work: Submission, resources: Resources, stage: Stage, number: int) -> int:
-    """lavapipe 22 may crash if a branch depends on the uniform buffer in a stage's fourth place."""
+    """lavapipe 22 may crash if a branch depends on the uniform buffer in a stage's fourth place.
+
+    So the third takes two.
+    """
     features = work.context.features
     numbers = sorted(uniforms.binding for uniforms in resources.uniforms if uniforms.stage == stage)
     has_room = len(numbers) < features.limits.maxPerStageDescriptorUniformBuffers
-    return 2 if features.is_old_lavapipe and has_room and numbers[2:-1][:1] == [number] else 1
+    precedes_fourth = len(numbers) > 3 and number == numbers[2]
+    return 2 if features.is_old_lavapipe and has_room and precedes_fourth else 1

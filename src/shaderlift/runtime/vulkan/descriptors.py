@@ -16,6 +16,7 @@ class Kind(NamedTuple):
     member: str
     """Of VkWriteDescriptorSet."""
     limit: str
+    """How the name of its limit in VkPhysicalDeviceLimits ends."""
 
 
 UNIFORM_BUFFER = Kind(vk.VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, "pBufferInfo", "UniformBuffers")
@@ -37,11 +38,7 @@ def bind(work: Submission, point: int, bindings: Sequence[Binding]) -> Handle:
     """Fills and binds set 0. Returns the pipeline's layout."""
     if not bindings:
         return work.create("PipelineLayout")
-    for (stage, limit), count in Counter(
-        (b.stage, b.kind.limit) for b in bindings for _ in b.elements
-    ).items():
-        work.check_limit(f"the {stage} shader's count of {limit}", count, f"maxPerStageDescriptor{limit}")
-
+    _check_counts(work, bindings)
     set_layout = work.create(
         "DescriptorSetLayout",
         pBindings=[
@@ -65,3 +62,9 @@ def bind(work: Submission, point: int, bindings: Sequence[Binding]) -> Handle:
     layout = work.create("PipelineLayout", pSetLayouts=[set_layout])
     vk.vkCmdBindDescriptorSets(work.commands, point, layout, 0, 1, sets, 0, None)
     return layout
+
+
+def _check_counts(work: Submission, bindings: Sequence[Binding]) -> None:
+    counts = Counter((binding.stage, binding.kind.limit) for binding in bindings for _ in binding.elements)
+    for (stage, limit), count in counts.items():
+        work.check_limit(f"the {stage} shader's count of {limit}", count, f"maxPerStageDescriptor{limit}")

@@ -40,7 +40,7 @@ _SUBGROUP_OPERATIONS = (
     | vk.VK_SUBGROUP_FEATURE_SHUFFLE_BIT
 )
 _NVIDIA, _MESA = 0x10DE, 0x10005
-_VULKAN_1_4 = 1 << 22 | 4 << 12
+_VULKAN_1_4 = vk.VK_MAKE_VERSION(1, 4, 0)
 
 
 def _preserves_special_floats(physical: Handle) -> bool:
@@ -100,12 +100,12 @@ class Features:
     def profile(self) -> Profile:
         has, subgroups = self.has, self._subgroups
         capable = subgroups.supportedOperations & _SUBGROUP_OPERATIONS == _SUBGROUP_OPERATIONS
-        device = self._properties.properties
+        is_nvidia = self._properties.properties.vendorID == _NVIDIA
         return Profile(
             spirv_version=(1, 5) if self._vulkan_1_2 else (1, 3),
             float_mode="exact",
             # Vulkan cannot be asked, and emulating the fusion is right on any device.
-            fused_fma=self._properties.properties.vendorID == _NVIDIA,
+            fused_fma=is_nvidia,
             float_controls=self._preserves_special_floats,
             subgroup_size=subgroups.subgroupSize,
             subgroup_sizes=self._subgroup_sizes,
@@ -141,6 +141,6 @@ class Features:
             dual_source_blending=has("dualSrcBlend"),
             storage_alignment=self.limits.minStorageBufferOffsetAlignment,
             shared_limit=self.limits.maxComputeSharedMemorySize,
-            barriers_skip_exited=device.vendorID == _NVIDIA,
-            **(NVIDIA_BUGS if device.vendorID == _NVIDIA else LAVAPIPE_BUGS if self.is_old_lavapipe else {}),
+            barriers_skip_exited=is_nvidia,
+            **(NVIDIA_BUGS if is_nvidia else LAVAPIPE_BUGS if self.is_old_lavapipe else {}),
         )

@@ -72,15 +72,14 @@ class Textures:
             self._work.require("anisotropic filtering", features.has("samplerAnisotropy"))
         u, v, w = (getattr(vk, f"VK_SAMPLER_ADDRESS_MODE_{_WRAPS[wrap]}") for wrap in sampler.wrap)
         texels = "FLOAT" if view.format.number_type == "float" else "INT"
+        mip = "LINEAR" if sampler.mip == "linear" else "NEAREST"
         most = sampler.highest_level()
         bias_limit = features.limits.maxSamplerLodBias
         return self._work.create(
             "Sampler",
             magFilter=getattr(vk, f"VK_FILTER_{sampler.magnify.upper()}"),
             minFilter=getattr(vk, f"VK_FILTER_{sampler.minify.upper()}"),
-            mipmapMode=vk.VK_SAMPLER_MIPMAP_MODE_LINEAR
-            if sampler.mip == "linear"
-            else vk.VK_SAMPLER_MIPMAP_MODE_NEAREST,
+            mipmapMode=getattr(vk, f"VK_SAMPLER_MIPMAP_MODE_{mip}"),
             addressModeU=u,
             addressModeV=v,
             addressModeW=w,
