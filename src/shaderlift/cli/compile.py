@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from contextlib import ExitStack
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -28,7 +28,7 @@ from shaderlift.cli.options import (
     open_cache,
     out_folder,
 )
-from shaderlift.cli.output_folder import Names, write_together
+from shaderlift.cli.output_folder import OutputNames, write_together
 from shaderlift.cli.progress import progress_bar
 from shaderlift.cli.report import one_line, warn_of_stand_ins
 from shaderlift.cli.summary import Failure, Success, Summary
@@ -78,26 +78,28 @@ def compile_command(
     given = assumed(assume, stage) | ({"driver": abi} if abi else {})
     summary = Summary()
     found = find_inputs(inputs, summary, out=out)
-    names = Names(out, target, found)
-    with ExitStack() as stack:
-        corpus = Corpus(
-            found, Translator(options, stack.enter_context(open_cache(cache)), given, outside_files)
-        )
-        shows_bar = corpus.is_large and sys.stderr.isatty()
-        advance = stack.enter_context(progress_bar(corpus.weight)) if shows_bar else None
-        lists_paths = not as_json and not (shows_bar and sys.stdout.isatty())
-        for step in corpus.steps(jobs):
-            _write(step, names, summary, lists_paths)
-            if advance:
-                advance(step.weight, summary.counts())
-    if shows_bar or (summary.failed and len(summary.failed) + len(summary.compiled) > 1):
-        summary.print_causes()
+    names = OutputNames(out, target, found)
+    with open_cache(cache) as opened:
+        corpus = Corpus(found, Translator(options, opened, given, outside_files))
+        _write_all(corpus, jobs, names, summary, as_json)
     if as_json:
         print(summary.to_json())
     summary.finish()
 
 
-def _write(step: Step, names: Names, summary: Summary, lists_paths: bool) -> None:
+def _write_all(corpus: Corpus, workers: int, names: OutputNames, summary: Summary, as_json: bool) -> None:
+    shows_bar = corpus.is_large and sys.stderr.isatty()
+    lists_paths = not as_json and not (shows_bar and sys.stdout.isatty())
+    with progress_bar(corpus.weight) if shows_bar else nullcontext() as advance:
+        for step in corpus.steps(workers):
+            _write(step, names, summary, lists_paths)
+            if advance:
+                advance(step.weight, summary.counts())
+    if shows_bar or (summary.failed and len(summary.failed) + len(summary.compiled) > 1):
+        summary.print_causes()
+
+
+def _write(step: Step, names: OutputNames, summary: Summary, lists_paths: bool) -> None:
     for result in step.results:
         # A shader that failed keeps its name, so that the others' do not change when it is mended.
         paths = names.claim(step.source, result.entry or "", result.stage) if result.stage else []

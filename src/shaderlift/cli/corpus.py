@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
+from shaderlift import Output
 from shaderlift.cli.inputs import Input
 from shaderlift.cli.summary import Failure
 from shaderlift.cli.translator import Translator
@@ -29,6 +30,12 @@ class Product(NamedTuple):
     code: bytes
     reflection: bytes
     approximations: tuple[Approximation, ...]
+
+    @staticmethod
+    def of(shader: Shader, output: Output) -> Product:
+        code = output.code.encode() if isinstance(output.code, str) else output.code
+        stored = output.reflection.to_json().encode()
+        return Product(shader.name, shader.stage, code, stored, output.reflection.approximations)
 
 
 class Step(NamedTuple):
@@ -100,15 +107,15 @@ def _do(translator: Translator, task: _Task) -> Step:
         results.append(Failure.of(error, path))
 
     try:
-        for shader, output in (
-            [translator.shader(task.shader)] if task.shader else translator.file(path, damaged)
-        ):
+        if task.shader:
+            outcomes = [translator.compile_shader(task.shader)]
+        else:
+            outcomes = translator.compile_file(path, damaged)
+        for shader, output in outcomes:
             if isinstance(output, Exception):
                 results.append(Failure.of(output, path, shader))
             else:
-                code = output.code.encode() if isinstance(output.code, str) else output.code
-                stored, stand_ins = output.reflection.to_json().encode(), output.reflection.approximations
-                results.append(Product(shader.name, shader.stage, code, stored, stand_ins))
+                results.append(Product.of(shader, output))
     except Exception as error:
         results.append(Failure.of(error, path))
     return Step(task.source, task.weight, results)

@@ -56,9 +56,8 @@ def explore_command(
         if out.exists() and out.samefile(path):
             raise ShaderError("the page would replace its own input")
         host = replace(Profile.preset(profile), float_mode=float_mode)
-        write_together(
-            [out], [page_of(one_line(path.name), sources, profile=host, loop_limit=loop_limit).encode()]
-        )
+        page = page_of(one_line(path.name), sources, profile=host, loop_limit=loop_limit)
+        write_together([out], [page.encode()])
         print(one_line(out))
     report.finish()
 

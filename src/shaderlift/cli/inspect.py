@@ -55,7 +55,7 @@ def info_command(
     translator = Translator(options, assume=assumed(assume, stage), outside_files=outside_files)
     for path, _ in find_inputs(inputs, report):
         with report.attempt(path):
-            for shader, output in translator.file(path, report.damaged):
+            for shader, output in translator.compile_file(path, report.damaged):
                 print(_title(path, shader))
                 rows = list(shader_rows(shader))
                 if isinstance(output, Exception):

@@ -18,7 +18,7 @@ _LONGEST_PART = 100
 """In bytes, of an input's or an entry's name. Two of them fit in any file name."""
 
 
-class Names:
+class OutputNames:
     """Names outputs so that none replaces an input or another output, even where case is ignored."""
 
     def __init__(self, out: Path, target: Target, inputs: Iterable[Input]) -> None:

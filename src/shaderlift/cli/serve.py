@@ -50,9 +50,7 @@ def _warm_up() -> None:
     from shaderlift.workers import settle_heap
 
     for arch, code in _EMPTY_PROGRAMS.items():
+        shader = shaderlift.Shader(arch=arch, stage="compute", code=bytes.fromhex(code), group_size=(1, 1, 1))
         for target in ("spirv", "glsl", "glasm"):
-            shaderlift.compile(
-                shaderlift.Shader(arch=arch, stage="compute", code=bytes.fromhex(code), group_size=(1, 1, 1)),
-                target,
-            )
+            shaderlift.compile(shader, target)
     settle_heap()

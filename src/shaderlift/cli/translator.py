@@ -36,21 +36,21 @@ class Translator:
             return list(load_job(path, outside_files=True).shaders)
         return shaderlift.load(path, assume=self.assume, on_error=on_error)
 
-    def file(self, path: Path, on_error: OnError) -> list[Outcome]:
+    def compile_file(self, path: Path, on_error: OnError) -> list[Outcome]:
         """A job's shaders compile as one pipeline. If that fails, each is tried alone."""
         if not is_job(path):
-            return [self.shader(shader) for shader in self.load(path, on_error)]
+            return [self.compile_shader(shader) for shader in self.load(path, on_error)]
         job = load_job(path, outside_files=self.outside_files)
         try:
             outputs = compile_pipeline(job, cache=self.cache, **self.options)
             return list(zip(with_generated_stage(job, outputs).shaders, outputs, strict=True))
         except Exception:
-            alone = [self.shader(shader) for shader in job.shaders]
+            alone = [self.compile_shader(shader) for shader in job.shaders]
             if all(isinstance(output, Output) for _, output in alone):
                 raise
             return alone
 
-    def shader(self, shader: Shader) -> Outcome:
+    def compile_shader(self, shader: Shader) -> Outcome:
         try:
             output = (self.cache.compile if self.cache else shaderlift.compile)(shader, **self.options)
             return shader, Output(output.code, output.reflection)

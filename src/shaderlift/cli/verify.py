@@ -75,14 +75,17 @@ def verify_command(
                 job, findings = load_job(path, outside_files=outside_files), []
                 for finding in verify(job, hosts):
                     findings.append(finding)
-                    if finding.verdict in ("differs", "fails") or (
-                        targets and finding.verdict == "is skipped"
-                    ):
-                        report.fail(plain(f"{one_line(path)}: {finding}"))
-                    else:
-                        print(plain(f"{one_line(path)}: {finding}"), flush=True)
+                    _tell(report, path, finding, may_skip=not targets)
                 pictures.write(job.name, findings)
     report.finish()
+
+
+def _tell(report: Report, path: Path, finding: Finding, may_skip: bool) -> None:
+    line = plain(f"{one_line(path)}: {finding}")
+    if finding.verdict in ("differs", "fails") or (finding.verdict == "is skipped" and not may_skip):
+        report.fail(line)
+    else:
+        print(line, flush=True)
 
 
 def _open_hosts(
@@ -115,7 +118,7 @@ def _open_hosts(
 
 
 class _Pictures:
-    """The folder is made only when there is one."""
+    """Their folder is made only when there is one to write."""
 
     def __init__(self, out: Path, jobs: list[Path]) -> None:
         self._out, self._jobs = out, jobs
