@@ -84,6 +84,22 @@ def test_text_written_by_hand_goes_through_all_passes():
     assert "gl_Position" in code and "1.5" in code and "sqrt" not in code
 
 
+@pytest.mark.parametrize(
+    ("stage", "body"),
+    [
+        ("tess_control", ".output_vertices 3\nb0:\nset_output[variable=patch{}] 1.0f"),
+        ("tess_eval", "b0:\n%0: f32 = input[variable=patch{}]\nset_output[variable=position] %0"),
+    ],
+    ids=["written", "read"],
+)
+def test_a_patch_variable_beyond_the_last_location_is_refused(stage, body):
+    text = f"shaderlift-ir 1 gcn {stage}\n{body}\nreturn"
+    assert re.search(r"location = 0\).* patch ", shaderlift.compile(loaded(text.format(29)), "glsl").code)
+    for number in (30, 31):
+        with pytest.raises(ShaderError, match="more than 30 locations"):
+            shaderlift.compile(loaded(text.format(number)))
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_command_takes_a_file_as_editors_save_it(tmp_path, encoding):
     (tmp_path / "a.ir").write_text(stored(TEXTURED), encoding, newline="\r\n")

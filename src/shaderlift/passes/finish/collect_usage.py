@@ -9,7 +9,7 @@ from shaderlift.ir import variables as v
 from shaderlift.ir.function import Function
 from shaderlift.ir.handles import Value
 from shaderlift.ir.known_bits import possible_bits
-from shaderlift.ir.program import BANK_BYTES, Program
+from shaderlift.ir.program import BANK_BYTES, PATCH_LOCATIONS, Program
 from shaderlift.ir.usage import Usage
 from shaderlift.model import ShaderError
 
@@ -94,8 +94,11 @@ def _has_described_buffer(program: Program) -> bool:
 def _check_locations(program: Program) -> None:
     masks = program.usage.outputs if program.stage == "tess_control" else program.usage.inputs
     for variable in range(v.PATCH, v.POSITION):
-        if masks[variable] and masks[program.location_of(variable)]:
-            raise ShaderError("a patch and its vertices need more than 30 locations between them")
+        location = program.location_of(variable)
+        if masks[variable] and (location < 0 or masks[location]):
+            raise ShaderError(
+                f"a patch and its vertices need more than {PATCH_LOCATIONS} locations between them"
+            )
 
 
 def _require(program: Program, value: Value, available: bool, feature: str) -> None:
