@@ -37,6 +37,9 @@ class Builder:
         self._numbering: Final = Numbering(fn, expected)
         self._bound = vec[Value]([NONE] * MAX_VARIABLES)
 
+    def at_start(self, block: Block) -> None:
+        self.block, self.before = block, self.fn.first(block)
+
     def at_end(self, block: Block) -> None:
         self.block, self.before = block, NONE
 

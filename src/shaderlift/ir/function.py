@@ -167,6 +167,10 @@ class Function:
         at = (self._head[value] >> _ARGS_SHIFT) + index
         return self.resolve(Value(self._args[at]))
 
+    def args(self, value: Value) -> list[Value]:
+        """Hot loops use `arg`, which allocates nothing."""
+        return [self.arg(value, index) for index in range(self.arg_count(value))]
+
     def resolve(self, value: Value) -> Value:
         """What stands in a value's place now."""
         return self._follow_aliases(value) if self.opcode(value) == op.ALIAS else value
@@ -340,6 +344,11 @@ class Function:
         self._imm[value] = replacement
         self.replacements += 1
 
+    def alias(self, value: Value) -> Value:
+        """An operand that looks replaced, so that `Builder.reconsider` tries the rules on its user."""
+        self.replacements += 1
+        return self.create(op.ALIAS, self.type(value), value, 0, -1)
+
     def settle(self, instruction: Value, result: Value) -> None:
         """Ends an instruction that has been built anew: `replace`, or `remove` if it has no result."""
         if self.type(instruction) == types.VOID:
@@ -396,6 +405,9 @@ class Function:
 
     def predecessors(self, block: Block) -> vec[Block]:
         return self.blocks[block].predecessors
+
+    def successors(self, block: Block) -> list[Block]:
+        return [side for side in (self.taken(block), self.not_taken(block)) if side]
 
     def taken(self, block: Block) -> Block:
         return self.blocks[block].taken

@@ -103,7 +103,7 @@ class Printer:
     def instruction(self, value: Value) -> str:
         fn = self.fn
         row = op.TABLE[fn.opcode(value)]
-        args = [fn.arg(value, index) for index in range(fn.arg_count(value))]
+        args = fn.args(value)
         while args and not args[-1]:
             args.pop()
         operands = [self.operand(arg) for arg in args]

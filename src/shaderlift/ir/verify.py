@@ -38,16 +38,12 @@ def _reject(fn: Function, value: Value, problem: str) -> NoReturn:
     _fail(fn, fn.block_of(value), f"{op.TABLE[fn.opcode(value)].name} {problem}")
 
 
-def _successors(fn: Function, block: Block) -> list[Block]:
-    return [successor for successor in (fn.taken(block), fn.not_taken(block)) if successor]
-
-
 def _check_graph(fn: Function) -> None:
     sources: dict[Block, list[Block]] = {block: [] for block in fn.order}
     for block in fn.order:
         if fn.taken(block) and fn.taken(block) == fn.not_taken(block):
             _fail(fn, block, "both sides of its branch are the same")
-        for successor in _successors(fn, block):
+        for successor in fn.successors(block):
             if successor not in sources:
                 _fail(fn, block, "a successor is not in the order of blocks")
             sources[successor].append(block)
@@ -67,7 +63,7 @@ def _check_types(fn: Function, value: Value) -> None:
         operands = ["T"] * len(fn.predecessors(fn.block_of(value)))
     if fn.arg_count(value) != len(operands):
         _reject(fn, value, f"has {fn.arg_count(value)} operands, not {len(operands)}")
-    args = [fn.arg(value, index) for index in range(len(operands))]
+    args = fn.args(value)
     tied: set[int] = set()
     for wanted, given in zip([*operands, row.result], [*args, value], strict=True):
         if not given and wanted.endswith("?"):
@@ -176,7 +172,7 @@ def _check_structure(fn: Function, structure: syntax.Syntax) -> None:
     if ifs or loops or running:
         _fail(fn, last, "a construct is left open")
     for block, targets in edges.items():
-        if (targets[::-1] if block in swapped else targets) != _successors(fn, block):
+        if (targets[::-1] if block in swapped else targets) != fn.successors(block):
             _fail(fn, block, "the statements lead elsewhere than its edges")
         if len(targets) == 2 and any(fn.first_phi(target) for target in targets):
             _fail(fn, block, "it branches straight to a phi")

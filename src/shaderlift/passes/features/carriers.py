@@ -32,7 +32,7 @@ def hand_over_builtins(program: Program) -> None:
     program.runtime = replace(runtime, last_before_raster=False)
 
     ir = Builder(fn)
-    ir.before = fn.first(fn.entry)
+    ir.at_start(fn.entry)
     for axis in range(4):
         if v.slot(v.POSITION, axis) not in written:
             ir.set_output(v.POSITION, axis, ir.number(F32, axis // 3))

@@ -44,10 +44,6 @@ def merge_barriers(program: Program) -> None:
     _carry_values(fn)
 
 
-def _successors(fn: Function, block: Block) -> list[Block]:
-    return [successor for successor in (fn.taken(block), fn.not_taken(block)) if successor]
-
-
 def _may_be_missed(fn: Function, barriers: set[Block]) -> bool:
     """Whether one lies between a divergent branch and the place where all its paths meet."""
     uniformity, inevitable = Uniformity(fn, in_group=True), _postdominators(fn)
@@ -55,7 +51,7 @@ def _may_be_missed(fn: Function, barriers: set[Block]) -> bool:
         if fn.not_taken(branch) and not uniformity.is_uniform_in(fn.condition(branch), branch):
             pending, passed = [branch], inevitable[branch] & ~(1 << branch)
             while pending:
-                for block in _successors(fn, pending.pop()):
+                for block in fn.successors(pending.pop()):
                     if not passed >> block & 1:
                         if block in barriers:
                             return True
@@ -71,7 +67,7 @@ def _postdominators(fn: Function) -> dict[Block, int]:
     while changed:
         changed = False
         for block in fn.order[::-1]:
-            common = reduce(and_, [found[successor] for successor in _successors(fn, block)] or [0])
+            common = reduce(and_, [found[successor] for successor in fn.successors(block)] or [0])
             changed |= found[block] != common | 1 << block
             found[block] = common | 1 << block
     return found

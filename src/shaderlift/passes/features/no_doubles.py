@@ -46,8 +46,7 @@ class _Remover:
 
     def _operands(self, instruction: Value) -> list[Value]:
         fn = self._fn
-        operands = [fn.arg(instruction, index) for index in range(fn.arg_count(instruction))]
-        return [self._bits_of(operand) if fn.type(operand) == F64 else operand for operand in operands]
+        return [self._bits_of(arg) if fn.type(arg) == F64 else arg for arg in fn.args(instruction)]
 
     def _bits_of(self, double: Value) -> Value:
         """Constants and garbage lie in no block."""

@@ -25,7 +25,7 @@ def spill_shared(program: Program, size: int) -> None:
     )
 
     ir = Builder(fn)
-    ir.before = fn.first(fn.entry)
+    ir.at_start(fn.entry)
     group = ir.input(v.GROUP_ID, 2)
     for axis in (1, 0):
         group = ir.iadd(

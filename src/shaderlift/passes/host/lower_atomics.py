@@ -167,6 +167,6 @@ def _under_lock(ir: Builder, atomic: Value) -> Value:
 
 
 def _clear_lock(ir: Builder) -> None:
-    ir.before = ir.fn.first(ir.fn.entry)
+    ir.at_start(ir.fn.entry)
     ir.effect(op.STORE, attr.TALLY | attr.size_field(4), ir.u32(_LOCK), NONE, ir.u32(0))
     ir.effect(op.BARRIER)

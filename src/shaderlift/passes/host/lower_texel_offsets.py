@@ -33,7 +33,7 @@ def lower_texel_offsets(program: Program) -> None:
 def _is_small_constant(fn: Function, offset: Value) -> bool:
     if not fn.is_constant_vector(offset):
         return False
-    parts = [fn.arg(offset, axis) for axis in range(fn.arg_count(offset))] or [offset]
+    parts = fn.args(offset) or [offset]
     return all((fn.imm(part) + 8) & WORD < 16 for part in parts if part)
 
 

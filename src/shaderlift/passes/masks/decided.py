@@ -90,17 +90,9 @@ class _Folding:
                 arg = fn.arg(value, index)
                 better = self._refined(arg, facts)
                 if better != arg:
-                    fn.set_arg(value, index, self._alias(better, value))
+                    fn.set_arg(value, index, fn.alias(better))
         if not op.flags_of(fn.opcode(value)) & (op.READS | op.WRITES):
             self._ir.reconsider(value)
-
-    def _alias(self, value: Value, user: Value) -> Value:
-        """By which the builder sees that an operand has changed."""
-        fn = self._fn
-        alias = fn.create(op.BITCAST, fn.type(value), 0, 0, -1)
-        fn.insert(alias, fn.block_of(user), user)
-        fn.replace(alias, value)
-        return alias
 
     def _visit_phis(self, block: Block) -> None:
         fn = self._fn
@@ -133,7 +125,7 @@ class _Folding:
                 same = same and verdict == arg
                 opposite = opposite and verdict != NONE and verdict != arg
         if same or opposite:
-            self._ir.block, self._ir.before = block, fn.first(block)
+            self._ir.at_start(block)
             fn.replace(phi, self._ir.not_if(opposite, condition))
 
     # Optimism.

@@ -133,7 +133,7 @@ class Truths:
             arg = fn.arg(low, index)
             if fn.type(arg) != BOOL:
                 arg = self._request(arg, fn.arg(high, index) if high else NONE)
-            fn.set_arg(truth, index, self._copy(arg) if fn.is_constant(arg) else arg)
+            fn.set_arg(truth, index, fn.alias(arg) if fn.is_constant(arg) else arg)
         fn.insert(truth, fn.block_of(self._placeholder), self._placeholder)
         return truth
 
@@ -148,12 +148,6 @@ class Truths:
     def _incoming(self, word: Value, block: Block, index: i64) -> Value:
         fn = self._fn
         return fn.arg(word, index) if fn.opcode(word) == op.PHI and fn.block_of(word) == block else word
-
-    def _copy(self, value: Value) -> Value:
-        """An alias, by which `simplify` sees that a new instruction has yet to meet the rules."""
-        alias = self._make(op.LANE_BIT, BOOL, NONE)
-        self._fn.replace(alias, value)
-        return alias
 
     def _make(self, opcode: i64, type: i64, a: Value, b: Value = NONE) -> Value:
         fn = self._fn

@@ -94,8 +94,7 @@ class Masks:
 
     def _is_complement(self, mask: Value, complements: vec[i64]) -> bool:
         fn = self._fn
-        operands = [fn.arg(mask, index) for index in range(fn.arg_count(mask))]
-        kinds = [complements[operand] != 0 for operand in operands if self._is_balloted(operand)]
+        kinds = [complements[operand] != 0 for operand in fn.args(mask) if self._is_balloted(operand)]
         opcode = fn.opcode(mask)
         return opcode == op.NOT or (all(kinds) if opcode == op.AND else opcode != op.BALLOT and any(kinds))
 

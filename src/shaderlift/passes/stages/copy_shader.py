@@ -47,7 +47,7 @@ class CopyShader:
             if value in self._offsets:
                 made[value] = word_at(self._offsets[value])
             else:
-                operands = [counterpart(fn.arg(value, index)) for index in range(fn.arg_count(value))]
+                operands = map(counterpart, fn.args(value))
                 made[value] = ir.build(fn.opcode(value), fn.type(value), fn.imm(value), *operands)
 
 

@@ -60,7 +60,7 @@ def _expanded(fn: Function, spans: Spans, terms: Terms) -> dict[Value, int] | No
 
 
 def _parts(fn: Function, spans: Spans, value: Value) -> Terms:
-    a, b, *_ = (*(fn.arg(value, index) for index in range(fn.arg_count(value))), NONE, NONE)
+    a, b, *_ = (*fn.args(value), NONE, NONE)
     match fn.opcode(value):
         case op.BITCAST:
             return [(a, 1)]

@@ -211,7 +211,7 @@ def _pass_through(program: Program, layout: Layout | None) -> None:
     else:
         raise ShaderError("without `previous_outputs` it is not known what this hull shader hands on")
     ir = Builder(fn)
-    ir.before = fn.first(fn.entry)
+    ir.at_start(fn.entry)
     for word in words:
         variable, component = v.GENERIC + word // 4, word % 4
         ir.set_output(variable, component, ir.input(variable, component, ir.input(v.INVOCATION)))

@@ -111,7 +111,7 @@ class _Derived:
 
     def _pass_on(self, value: Value) -> None:
         fn, opcode = self._fn, self._fn.opcode(value)
-        operands = [fn.arg(value, index) for index in range(fn.arg_count(value))]
+        operands = fn.args(value)
         flags = op.flags_of(opcode)
         if flags & op.MEMORY and fn.imm(value) & attr.SPACE == attr.LOCAL:
             if opcode == op.STORE:

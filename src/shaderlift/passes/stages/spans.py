@@ -89,7 +89,7 @@ _MINUS: Final = Span.only(-1)
 
 def _followed(fn: Function, value: Value) -> list[Value]:
     """The operands from which something can be told about a value."""
-    operands = [fn.arg(value, index) for index in range(fn.arg_count(value))]
+    operands = fn.args(value)
     if fn.opcode(value) in _MOVES:
         return operands if fn.type(value) in (U32, F32, BOOL) else []
     is_integral = all(fn.type(one) in (U32, BOOL) for one in (value, *operands))
@@ -156,10 +156,8 @@ class Spans:
         return loops and (changed or len(self._edges) > edges)
 
     def _successors(self, block: Block) -> list[Block]:
-        fn = self._fn
-        if not fn.not_taken(block):
-            return [fn.taken(block)] if fn.taken(block) else []
-        return self._chosen(fn.condition(block), [fn.taken(block), fn.not_taken(block)])
+        sides = self._fn.successors(block)
+        return self._chosen(self._fn.condition(block), sides) if len(sides) == 2 else sides
 
     def _chosen(self, condition: Value, sides: list[_Side]) -> list[_Side]:
         truth = self.of(condition)

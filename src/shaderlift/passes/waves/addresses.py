@@ -11,7 +11,6 @@ from shaderlift.ir import types, variables
 from shaderlift.ir.function import Function
 from shaderlift.ir.handles import NONE, Value
 from shaderlift.ir.wrapping import WORD, to_signed
-from shaderlift.passes.waves.outline import operands_of
 
 
 @dataclass(frozen=True)
@@ -61,7 +60,7 @@ class Sums:
         fn = self._fn
         if fn.opcode(value) == op.PHI:
             return [fn.arg(value, 0)] if self._step_of(value) else []
-        operands = operands_of(fn, value)
+        operands = fn.args(value)
         is_integer = all(fn.type(one) in (types.U32, types.BOOL) for one in (value, *operands))
         return operands if is_integer and op.TABLE[fn.opcode(value)].fold else []
 
@@ -69,7 +68,7 @@ class Sums:
         fn = self._fn
         if fn.arg_count(phi) != 2 or fn.type(phi) != types.U32 or fn.opcode(fn.arg(phi, 1)) != op.IADD:
             return 0
-        counter, step = operands_of(fn, fn.arg(phi, 1))
+        counter, step = fn.args(fn.arg(phi, 1))
         return to_signed(fn.imm(step), 32) if counter == phi and fn.is_constant(step) else 0
 
     def _known(self, numbers: Iterable[int]) -> Sum:

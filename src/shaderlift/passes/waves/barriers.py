@@ -7,7 +7,7 @@ from shaderlift.ir.function import Function
 from shaderlift.ir.handles import Block, Value
 from shaderlift.ir.program import Program
 from shaderlift.passes.analysis.cycles import Cycles
-from shaderlift.passes.waves.outline import operands_of, outline
+from shaderlift.passes.waves.outline import outline
 from shaderlift.passes.waves.plan import Plan
 
 
@@ -45,7 +45,7 @@ def _may_wait_for_another_wave(fn: Function) -> bool:
             opcode == op.LOAD and imm & attr.SPACE != attr.LOCAL
         ):
             return True
-        pending += operands_of(fn, value)
+        pending += fn.args(value)
         if opcode == op.PHI:
             pending.append(fn.condition(fn.dominator(fn.block_of(value))))
     return False
@@ -53,5 +53,4 @@ def _may_wait_for_another_wave(fn: Function) -> bool:
 
 def _leaves_cycle(fn: Function, cycles: Cycles, block: Block) -> bool:
     cycle = cycles.innermost(block)
-    sides = fn.taken(block), fn.not_taken(block)
-    return bool(cycle) and any(side and not cycles.contains(cycle, side) for side in sides)
+    return bool(cycle) and not all(cycles.contains(cycle, side) for side in fn.successors(block))

@@ -14,13 +14,7 @@ from shaderlift.ir.handles import NONE, Block, Value
 from shaderlift.ir.types import U32, VOID
 from shaderlift.passes.waves.draft import Draft
 from shaderlift.passes.waves.exchange import Exchange, Sources
-from shaderlift.passes.waves.outline import (
-    instructions_of,
-    meeting_at,
-    operands_of,
-    phis_of,
-    values_of,
-)
+from shaderlift.passes.waves.outline import instructions_of, meeting_at, phis_of, values_of
 from shaderlift.passes.waves.plan import Leg, Plan, Rounds, Step, Stretch, stretches_in
 from shaderlift.passes.waves.rows import ACCESS_SIZE, Rows
 
@@ -45,7 +39,7 @@ class Carrier:
         self._users: dict[Value, list[Stretch]] = {}
         for stretch in stretches:
             entry = stretch.blocks[0]
-            for value in (*self._imports[entry], *operands_of(self._fn, meeting_at(self._fn, entry))):
+            for value in (*self._imports[entry], *self._fn.args(meeting_at(self._fn, entry))):
                 if not plan.is_scalar(value) and not self._is_free(value):
                     self._users.setdefault(value, []).append(stretch)
 
@@ -54,7 +48,7 @@ class Carrier:
         used: list[Value] = []
         for block in stretch.blocks:
             for value in instructions_of(fn, block):
-                used += operands_of(fn, value) if value != meeting_at(fn, block) else ()
+                used += fn.args(value) if value != meeting_at(fn, block) else ()
             used += (fn.condition(block), *self._phi_operands(block).values())
         return [
             v for v in dict.fromkeys(used) if not self._plan.is_scalar(v) and fn.block_of(v) not in blocks
@@ -159,7 +153,7 @@ class Carrier:
 
     def _shuffle(self, shuffle: Value) -> Value:
         rows, exchange = self._rows, self._exchange
-        value, source = operands_of(self._fn, shuffle)
+        value, source = self._fn.args(shuffle)
         if self._plan.is_scalar(value):
             return self._shared(value)
         offers = [self._value_in(value, row) for row in rows]
@@ -191,7 +185,7 @@ class Carrier:
         if self._plan.is_scalar(value):
             return self._shared(value)
         if self._is_free(value):
-            return self._clone(value, operands_of(self._fn, value), row)
+            return self._clone(value, self._fn.args(value), row)
         return self._rows.read(value, self._fn.type(value), row)
 
     def _clone(self, value: Value, operands: list[Value], row: Value) -> Value:
@@ -221,7 +215,7 @@ class Carrier:
                 elif value == meeting_at(fn, block):
                     self._scalars[value] = outcome
                 else:
-                    operands = [self._shared(operand) for operand in operands_of(fn, value)]
+                    operands = [self._shared(operand) for operand in fn.args(value)]
                     self._scalars[value] = self._clone(value, operands, NONE)
             for phi, operand in self._phi_operands(block).items():
                 if is_scalar(phi):
@@ -264,7 +258,7 @@ class Carrier:
                         draft.read(variable, type) if block in copies else rows.read(variable, type, row)
                     )
                 elif value != meeting_at(fn, block):
-                    known[value] = self._clone(value, [own(one) for one in operands_of(fn, value)], row)
+                    known[value] = self._clone(value, [own(one) for one in fn.args(value)], row)
                 if value in self._users:
                     rows.write(value, row, known[value])
 

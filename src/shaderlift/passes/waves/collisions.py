@@ -16,7 +16,6 @@ from shaderlift.ir.known_bits import possible_bits
 from shaderlift.passes.analysis.cycles import Cycles
 from shaderlift.passes.analysis.uniformity import Uniformity
 from shaderlift.passes.waves.addresses import Sum, Sums
-from shaderlift.passes.waves.outline import operands_of
 
 
 @dataclass
@@ -137,7 +136,7 @@ class Collisions:
             if not outcome.factors:
                 guards.threads = [thread for thread in guards.threads if outcome.known[thread] == holds]
             elif fn.opcode(truth) in (op.ULT, op.SLT, op.ULE, op.SLE):
-                lesser, greater = operands_of(fn, truth)[:: 1 if holds else -1]
+                lesser, greater = fn.args(truth)[:: 1 if holds else -1]
                 gap, floor = (fn.opcode(truth) in (op.ULT, op.SLT)) == holds, self._sums.of(lesser)
                 if not floor.factors and greater not in self._sums.counters:
                     guards.floors[greater] = Sum([number + gap for number in floor.known])
@@ -155,6 +154,6 @@ class Collisions:
             if fn.opcode(truth) == op.NOT:
                 facts.append((fn.arg(truth, 0), not holds))
             elif fn.opcode(truth) == (op.AND if holds else op.OR):
-                facts += [(part, holds) for part in operands_of(fn, truth)]
+                facts += [(part, holds) for part in fn.args(truth)]
             else:
                 yield truth, holds

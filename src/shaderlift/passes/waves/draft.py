@@ -82,11 +82,10 @@ class Draft:
             for variable, stand_in in self._reads[block].items():
                 fn.replace(stand_in, current(variable, block, fn.type(stand_in)))
             define(block, self._writes[block])
-            for successor in (fn.taken(block), fn.not_taken(block)):
+            for successor in fn.successors(block):
                 for variable, phi in phis[successor].items():
-                    fn.set_arg(
-                        phi, fn.predecessor_index(successor, block), current(variable, block, fn.type(phi))
-                    )
+                    edge = fn.predecessor_index(successor, block)
+                    fn.set_arg(phi, edge, current(variable, block, fn.type(phi)))
 
     def _place_phis(self) -> dict[Block, dict[Hashable, Value]]:
         fn = self.fn

@@ -10,7 +10,6 @@ from shaderlift.ir.handles import Value
 from shaderlift.ir.known_bits import possible_bits
 from shaderlift.ir.types import BOOL, U32, U32X4, U64
 from shaderlift.ir.wrapping import WORD
-from shaderlift.passes.waves.outline import operands_of
 from shaderlift.passes.waves.rows import Rows
 
 _DEPTH: Final = 8
@@ -78,12 +77,12 @@ class Sources:
             return lane
         if self._is_opaque(value, depth):
             return fn.constant(fn.type(value), 0)
-        operands = [self.example(operand, lane, depth - 1) for operand in operands_of(fn, value)]
+        operands = [self.example(operand, lane, depth - 1) for operand in fn.args(value)]
         return self._ir.build(fn.opcode(value), fn.type(value), fn.imm(value), *operands)
 
     def _is_opaque(self, value: Value, depth: int) -> bool:
         fn = self._fn
-        types = {fn.type(one) for one in (value, *operands_of(fn, value))}
+        types = {fn.type(one) for one in (value, *fn.args(value))}
         return not depth or op.TABLE[fn.opcode(value)].fold is None or not types <= {U32, BOOL}
 
     def _varying_bits(self, value: Value, depth: int) -> int:
@@ -95,7 +94,7 @@ class Sources:
             return self._width - 1
         if self._is_opaque(value, depth):
             return WORD
-        varying = [self._varying_bits(operand, depth - 1) for operand in operands_of(fn, value)]
+        varying = [self._varying_bits(operand, depth - 1) for operand in fn.args(value)]
         is_bitwise = fn.opcode(value) in (op.AND, op.OR, op.XOR) or (
             fn.opcode(value) == op.SELECT and not varying[0]
         )

@@ -56,10 +56,6 @@ def _chain(fn: Function, value: Value) -> Iterator[Value]:
         value = fn.next(value)
 
 
-def operands_of(fn: Function, value: Value) -> list[Value]:
-    return [fn.arg(value, index) for index in range(fn.arg_count(value))]
-
-
 def meeting_at(fn: Function, block: Block) -> Value:
     return fn.first(block) if fn.opcode(fn.first(block)) in MEETINGS else NONE
 

@@ -11,7 +11,7 @@ from shaderlift.ir import opcodes as op
 from shaderlift.ir import syntax, variables
 from shaderlift.ir.function import Function
 from shaderlift.ir.handles import NO_BLOCK, Block, Value
-from shaderlift.passes.waves.outline import Node, operands_of, values_of
+from shaderlift.passes.waves.outline import Node, values_of
 
 
 @dataclass
@@ -79,7 +79,7 @@ class Plan:
         if opcode == op.BALLOT:
             return True
         if opcode == op.SHUFFLE:
-            return any(map(self.is_scalar, operands_of(fn, value)))
+            return any(map(self.is_scalar, fn.args(value)))
         if opcode == op.INPUT:
             return variables.variable_of(fn.imm(value)) in (variables.GROUP_ID, variables.GROUP_SIZE)
         if opcode == op.PHI:
@@ -87,7 +87,7 @@ class Plan:
                 return False
         elif op.flags_of(opcode) & (op.READS | op.WRITES | op.WAVE):
             return False
-        return all(map(self.is_scalar, operands_of(fn, value)))
+        return all(map(self.is_scalar, fn.args(value)))
 
     def _keeps_together(self, construct: Node) -> bool:
         if construct.kind == syntax.IF and not self.is_scalar(self._fn.condition(construct.block)):

@@ -102,7 +102,7 @@ class Diagrams:
     def _sources(self, truth: Value) -> list[Value]:
         fn = self._fn
         if fn.opcode(truth) in (op.NOT, op.AND, op.OR, op.XOR, op.SELECT):
-            return [fn.arg(truth, index) for index in range(fn.arg_count(truth))]
+            return fn.args(truth)
         return [self._repeated[truth][0]] if truth in self._repeated else []
 
     def _meaning(self, truth: Value) -> Node:

@@ -51,13 +51,10 @@ class _Demand:
                         stale.update(fn.predecessors(block))
         return bool(self._demands[fn.entry])
 
-    def _operands(self, value: Value) -> list[Value]:
-        return [self._fn.arg(value, index) for index in range(self._fn.arg_count(value))]
-
     def _stemming_from(self, source: Value) -> set[Value]:
         users: dict[Value, set[Value]] = defaultdict(set)
         for value in self._diagrams.values:
-            for operand in self._operands(value):
+            for operand in self._fn.args(value):
                 users[operand].add(value)
         found, pending = {source}, [source]
         while pending:
@@ -93,14 +90,14 @@ class _Demand:
             if op.flags_of(fn.opcode(value)) & op.WRITES:
                 states = ALWAYS
             if states != NEVER:
-                for operand, condition in zip(self._operands(value), self._matter_if(value), strict=True):
+                for operand, condition in zip(fn.args(value), self._matter_if(value), strict=True):
                     self._add(demands, operand, states, condition)
         return {value: d.before_body(block, states) for value, states in demands.items() if states != NEVER}
 
     def _matter_if(self, value: Value) -> list[Node]:
         """For each operand, the states in which the result depends on it."""
         fn, d = self._fn, self._diagrams
-        opcode, operands = fn.opcode(value), self._operands(value)
+        opcode, operands = fn.opcode(value), fn.args(value)
         if opcode == op.SELECT:
             chooses_first = d.of(operands[0])
             return [ALWAYS, chooses_first, d.opposite(chooses_first)]
