@@ -6,7 +6,7 @@ from shaderlift.ir import opcodes as op
 from shaderlift.ir import types
 from shaderlift.ir.function import Function
 from shaderlift.ir.handles import Value
-from shaderlift.ir.wrapping import to_stored, to_unsigned
+from shaderlift.ir.wrapping import WORD, to_signed, to_stored, to_unsigned
 
 
 def fold(
@@ -17,6 +17,21 @@ def fold(
         _bits(fn, a), _bits(fn, b), _bits(fn, c), _bits(fn, d), types.width_of(fn.type(a)), width, imm
     )
     return fn.constant(type, to_stored(semantics(constants), width))
+
+
+def folds_on_words(fn: Function, value: Value) -> bool:
+    """Whether `fold_words` applies: the instruction can be folded, and has only u32 and bool."""
+    is_integral = all(fn.type(one) in (types.U32, types.BOOL) for one in [value, *fn.args(value)])
+    return is_integral and op.TABLE[fn.opcode(value)].fold is not None
+
+
+def fold_words(fn: Function, value: Value, operands: tuple[int, ...]) -> int:
+    """What an instruction would give for these operands: a signed word, or 0 or 1."""
+    semantics = op.TABLE[fn.opcode(value)].fold
+    assert semantics is not None
+    words = [number & WORD for number in operands] + [0, 0, 0]
+    bits = semantics(op.Constants(words[0], words[1], words[2], words[3], 32, 32, fn.imm(value)))
+    return bits & 1 if fn.type(value) == types.BOOL else to_signed(bits, 32)
 
 
 def _bits(fn: Function, value: Value) -> int:

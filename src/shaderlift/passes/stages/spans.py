@@ -14,6 +14,7 @@ from math import gcd, prod
 from typing import Final, NamedTuple, TypeVar
 
 from shaderlift.ir import opcodes as op
+from shaderlift.ir.folding import fold_words, folds_on_words
 from shaderlift.ir.function import Function
 from shaderlift.ir.handles import Block, Value
 from shaderlift.ir.types import BOOL, F32, U32
@@ -89,11 +90,8 @@ _MINUS: Final = Span.only(-1)
 
 def _followed(fn: Function, value: Value) -> list[Value]:
     """The operands from which something can be told about a value."""
-    operands = fn.args(value)
-    if fn.opcode(value) in _MOVES:
-        return operands if fn.type(value) in (U32, F32, BOOL) else []
-    is_integral = all(fn.type(one) in (U32, BOOL) for one in (value, *operands))
-    return operands if is_integral and op.TABLE[fn.opcode(value)].fold else []
+    is_move = fn.opcode(value) in _MOVES and fn.type(value) in (U32, F32, BOOL)
+    return fn.args(value) if is_move or folds_on_words(fn, value) else []
 
 
 class Slice:
@@ -192,14 +190,8 @@ def _widened(old: Span, new: Span) -> Span:
 
 
 def _enumerated(fn: Function, value: Value, spans: list[Span]) -> Span:
-    fold = op.TABLE[fn.opcode(value)].fold
-    assert fold is not None
-    results = []
-    for numbers in product(*(span.within(span.low, span.high + 1) for span in spans)):
-        a, b, c, d, *_ = (number & WORD for number in (*numbers, 0, 0, 0))
-        bits = fold(op.Constants(a, b, c, d, 32, 32, fn.imm(value)))
-        results.append(Span.only(bits & 1 if fn.type(value) == BOOL else to_signed(bits & WORD, 32)))
-    return reduce(Span.union, results)
+    cases = product(*(span.within(span.low, span.high + 1) for span in spans))
+    return reduce(Span.union, (Span.only(fold_words(fn, value, case)) for case in cases))
 
 
 def _bounded(opcode: int, a: Span, b: Span = ANY, c: Span = ANY, *_: Span) -> Span:

@@ -8,6 +8,7 @@ from math import gcd
 
 from shaderlift.ir import opcodes as op
 from shaderlift.ir import types, variables
+from shaderlift.ir.folding import fold_words, folds_on_words
 from shaderlift.ir.function import Function
 from shaderlift.ir.handles import NONE, Value
 from shaderlift.ir.wrapping import WORD, to_signed
@@ -60,9 +61,7 @@ class Sums:
         fn = self._fn
         if fn.opcode(value) == op.PHI:
             return [fn.arg(value, 0)] if self._step_of(value) else []
-        operands = fn.args(value)
-        is_integer = all(fn.type(one) in (types.U32, types.BOOL) for one in (value, *operands))
-        return operands if is_integer and op.TABLE[fn.opcode(value)].fold else []
+        return fn.args(value) if folds_on_words(fn, value) else []
 
     def _step_of(self, phi: Value) -> int:
         fn = self._fn
@@ -113,13 +112,6 @@ class Sums:
         return self._known(threads) if variable == variables.LOCAL_INDEX else None
 
     def _folded(self, value: Value, parts: list[Sum]) -> Sum:
-        fn = self._fn
-        fold, is_truth = op.TABLE[fn.opcode(value)].fold, fn.type(value) == types.BOOL
-        assert fold is not None
         cases = list(zip(*(part.known for part in parts), strict=True))
-        results = {}
-        for case in set(cases):
-            a, b, c, d, *_ = (number & WORD for number in (*case, 0, 0, 0))
-            result = fold(op.Constants(a, b, c, d, 32, 32, fn.imm(value)))
-            results[case] = result & 1 if is_truth else to_signed(result & WORD, 32)
+        results = {case: fold_words(self._fn, value, case) for case in set(cases)}
         return self._known(map(results.__getitem__, cases))

@@ -6,9 +6,10 @@ from typing import Final
 
 from shaderlift.ir import opcodes as op
 from shaderlift.ir.builder import Builder
+from shaderlift.ir.folding import folds_on_words
 from shaderlift.ir.handles import Value
 from shaderlift.ir.known_bits import possible_bits
-from shaderlift.ir.types import BOOL, U32, U32X4, U64
+from shaderlift.ir.types import U32, U32X4, U64
 from shaderlift.ir.wrapping import WORD
 from shaderlift.passes.waves.rows import Rows
 
@@ -81,9 +82,7 @@ class Sources:
         return self._ir.build(fn.opcode(value), fn.type(value), fn.imm(value), *operands)
 
     def _is_opaque(self, value: Value, depth: int) -> bool:
-        fn = self._fn
-        types = {fn.type(one) for one in (value, *fn.args(value))}
-        return not depth or op.TABLE[fn.opcode(value)].fold is None or not types <= {U32, BOOL}
+        return not depth or not folds_on_words(self._fn, value)
 
     def _varying_bits(self, value: Value, depth: int) -> int:
         """Those that may differ along a row."""
