@@ -26,22 +26,22 @@ WRITES: Final = 2  # must be kept
 COMMUTES: Final = 4  # in its first two operands
 
 # Families, by which a pass finds its instructions, or sees at once that there are none.
-MEMORY: Final = 1 << 4
-FLOAT_MODES: Final = 1 << 5
-WAVE: Final = 1 << 6
-SAMPLED: Final = 1 << 7
-STORAGE_IMAGE: Final = 1 << 8
-INTERFACE: Final = 1 << 9
-FRAGMENT: Final = 1 << 10
-CONSTANTS: Final = 1 << 11
-MASKS: Final = 1 << 12
-JUMPS: Final = 1 << 13
-ORDERING: Final = 1 << 14
-LANES: Final = 1 << 20
-DESCRIBED: Final = 1 << 24
-WEIGHTS: Final = 1 << 25
-COVERAGE: Final = 1 << 26
-RINGS: Final = 1 << 40
+MEMORY: Final = 1 << 3
+FLOAT_MODES: Final = 1 << 4  # rounding or denormals may matter
+WAVE: Final = 1 << 5
+SAMPLED: Final = 1 << 6
+STORAGE_IMAGE: Final = 1 << 7
+INTERFACE: Final = 1 << 8
+FRAGMENT: Final = 1 << 9
+CONSTANTS: Final = 1 << 10  # loads from a bank
+MASKS: Final = 1 << 11
+JUMPS: Final = 1 << 12
+ORDERING: Final = 1 << 13
+LANES: Final = 1 << 14  # accesses to one lane of a register
+DESCRIBED: Final = 1 << 15  # accesses through GCN's descriptors
+WEIGHTS: Final = 1 << 16
+COVERAGE: Final = 1 << 17
+RINGS: Final = 1 << 18
 
 
 @final
@@ -266,9 +266,8 @@ END_PRIMITIVE: Final[i64] = _row("end_primitive", "-> void", WRITES, fields=(Att
 
 DERIVATIVE: Final[i64] = _row("derivative", "f32 -> f32", READS | FRAGMENT, fields=attributes.OF_DERIVATIVES)
 DEMOTE: Final[i64] = _row("demote", "-> void", WRITES | FRAGMENT)
-DEMOTE_UNLESS: Final[i64] = _row(
-    "demote_unless", "bool -> void", WRITES | COVERAGE
-)  # until `settle_coverage`
+# Until `settle_coverage`.
+DEMOTE_UNLESS: Final[i64] = _row("demote_unless", "bool -> void", WRITES | COVERAGE)
 IS_HELPER: Final[i64] = _row("is_helper", "-> bool", READS | FRAGMENT | COVERAGE)
 KILL: Final[i64] = _row("kill", "-> void", WRITES)  # only as the last instruction before a return
 
@@ -301,6 +300,16 @@ IMAGE_STORE: Final[i64] = _image("image_store", "u32? t f32x4 -> void", WRITES)
 IMAGE_ATOMIC: Final[i64] = _image("image_atomic", "u32? t u32 u32? -> u32", WRITES)
 IMAGE_SIZE: Final[i64] = _image("image_size", "u32? -> u32x3", READS)
 RESIDENT: Final[i64] = _row("resident", "f32x4 -> bool")  # of the sparse access that gave these texels
+
+# Where those operands stand.
+COORDINATES_ARG: Final = 1
+LEVEL_ARG: Final = 2
+REFERENCE_ARG: Final = 3
+OFFSET_ARG: Final = 4
+DX_ARG: Final = 5
+DY_ARG: Final = 6
+LOWEST_LEVEL_ARG: Final = 7
+SAMPLE_ARG: Final = 3  # of a fetch
 
 # Accesses through GCN's descriptors, which `track_descriptors` replaces. Scalar loads are pure: they see
 # memory as it was at launch. Their last operand is an offset.

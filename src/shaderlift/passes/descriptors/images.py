@@ -350,19 +350,19 @@ class _ImageAccess:
         at_zero = imm & attr.LEVEL_ZERO or (imm & attr.LEVEL and self._take(1, U32)[0] == self._ir.u32(0))
         if not at_zero and kind.has_levels:
             raise self._refusal("a host gathers only from the first level")
-        channel = 0 if args[3] else imm & 3 << attr.CHANNEL_SHIFT
+        channel = 0 if args[op.REFERENCE_ARG] else imm & 3 << attr.CHANNEL_SHIFT
         return self._elements(self._ir.build_long(op.GATHER, F32X4, texture | channel, vec[Value](args)))
 
     def _sampled(self, texture: i64, args: list[Value], gradients: list[Value]) -> list[Value]:
         ir, imm, bias = self._ir, self._imm, self._fn.arg(self._access, _BIAS)
         lowest = self._take(1, F32)[0] if imm & attr.LOWEST_LEVEL else NONE
         if imm & attr.LEVEL:
-            args[2] = self._take(1, F32)[0]
+            args[op.LEVEL_ARG] = self._take(1, F32)[0]
         elif imm & attr.LEVEL_ZERO:
-            args[2] = ir.number(F32, 0.0)
+            args[op.LEVEL_ARG] = ir.number(F32, 0.0)
         elif not gradients and self._program.stage != "fragment":
             raise self._refusal("only a fragment shader can compute the level of detail")
         elif bias:
-            args[2], texture = bias, texture | attr.BIAS
+            args[op.LEVEL_ARG], texture = bias, texture | attr.BIAS
         args += [*(gradients or [NONE, NONE]), lowest]
         return self._elements(ir.build_long(op.SAMPLE, F32X4, texture, vec[Value](args)))

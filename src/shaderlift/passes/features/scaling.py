@@ -86,7 +86,7 @@ class _Scaler:
 
     def _move(self, access: Value) -> None:
         fn, ir = self._fn, self._ir
-        place, scale = fn.arg(access, 1), self._scale_of(access)
+        place, scale = fn.arg(access, op.COORDINATES_ARG), self._scale_of(access)
         layer = ir.extract(place, 2) if types.length_of(fn.type(place)) > 2 else NONE
 
         def host_texel(axis: int, part: Value) -> Value:
@@ -94,7 +94,7 @@ class _Scaler:
             return self._floor(self._plus(self._times(guest, scale), ir.number(F32, _MARGIN)))
 
         own = [host_texel(axis, self._middle(axis)) for axis in range(2)]
-        fn.set_arg(access, 1, ir.vector(own[0], own[1], layer))
+        fn.set_arg(access, op.COORDINATES_ARG, ir.vector(own[0], own[1], layer))
         if op.flags_of(fn.opcode(access)) & op.WRITES:
             spans = [[host_texel(axis, edge) for edge in self._edges(axis)] for axis in range(2)]
             self._repeat(access, own, layer, spans)
@@ -126,7 +126,7 @@ class _Scaler:
         x, y = loop.carried(left), loop.carried(top)
         elsewhere = If(ir, ir.or_(ir.ine(x, own[0]), ir.ine(y, own[1])))
         place = ir.vector(x, y, layer)
-        fn.set_arg(ir.copy(write, fn.imm(write)), 1, place)
+        fn.set_arg(ir.copy(write, fn.imm(write)), op.COORDINATES_ARG, place)
         elsewhere.end()
         # Far outside any image, floats no longer count texels; there the loop must only end soon.
         following, limit = ir.iadd(x, ir.u32(1)), ir.u32(1 << 20)

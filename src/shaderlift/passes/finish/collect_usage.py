@@ -132,7 +132,7 @@ def _note_image(program: Program, value: Value) -> None:
     opcode, imm = fn.opcode(value), fn.imm(value)
     if imm & attr.SPARSE:
         _require(program, value, profile.sparse_residency, "sparse residency")
-    if opcode == op.SAMPLE and fn.arg(value, 7):
+    if opcode == op.SAMPLE and fn.arg(value, op.LOWEST_LEVEL_ARG):
         _require(program, value, profile.lod_clamp, "clamp on the level of detail")
     if opcode in (op.IMAGE_LOAD, op.IMAGE_ATOMIC):
         usage.read_images.add(attr.resource_of(imm))

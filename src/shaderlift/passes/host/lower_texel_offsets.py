@@ -17,11 +17,11 @@ def lower_texel_offsets(program: Program) -> None:
     fn = program.fn
     ir: Builder | None = None
     for access in fn.find(op.SAMPLED):
-        if fn.opcode(access) not in (op.SAMPLE, op.GATHER) or not fn.arg(access, 4):
+        if fn.opcode(access) not in (op.SAMPLE, op.GATHER) or not fn.arg(access, op.OFFSET_ARG):
             continue
         if fn.imm(access) & attr.SHAPE >= attr.SHAPE_CUBE:
             raise program.error(access, "a host cannot offset the texels of a cube")
-        if fn.opcode(access) == op.SAMPLE and not _is_small_constant(fn, fn.arg(access, 4)):
+        if fn.opcode(access) == op.SAMPLE and not _is_small_constant(fn, fn.arg(access, op.OFFSET_ARG)):
             program.assume(
                 "a texel offset that is not a constant from -8 to 7 moves a sample of one level, not of two"
             )
@@ -39,14 +39,15 @@ def _is_small_constant(fn: Function, offset: Value) -> bool:
 
 def _move_offset(fn: Function, ir: Builder, sample: Value) -> None:
     texture = fn.imm(sample) & ~(attr.BIAS | attr.SPARSE)
-    index, coordinates, offset = fn.arg(sample, 0), fn.arg(sample, 1), fn.arg(sample, 4)
+    index, coordinates = fn.arg(sample, 0), fn.arg(sample, op.COORDINATES_ARG)
+    offset, lowest = fn.arg(sample, op.OFFSET_ARG), fn.arg(sample, op.LOWEST_LEVEL_ARG)
     moved = vec[Value](
         [ir.extract(coordinates, axis) for axis in range(types.length_of(fn.type(coordinates)))]
     )
     dimensions = attr.dimensions(texture & attr.SHAPE)
     level = _level(fn, ir, sample, ir.vector_of(moved[:dimensions]))
-    if fn.arg(sample, 7):
-        level = ir.apply(op.FMAX, level, fn.arg(sample, 7))
+    if lowest:
+        level = ir.apply(op.FMAX, level, lowest)
     nearest = ir.build(
         op.F2U, U32, 0, ir.build(op.FROUND, F32, attr.UP, ir.fadd(level, ir.number(F32, -0.5)))
     )
@@ -55,20 +56,21 @@ def _move_offset(fn: Function, ir: Builder, sample: Value) -> None:
     for axis in range(dimensions):
         texel = ir.apply(op.RCP, ir.build(op.U2F, F32, 0, ir.extract(size, axis)))
         moved[axis] = ir.fadd(moved[axis], ir.fmul(ir.build(op.S2F, F32, 0, ir.extract(offset, axis)), texel))
-    fn.set_arg(sample, 1, ir.vector_of(moved))
-    fn.set_arg(sample, 4, NONE)
+    fn.set_arg(sample, op.COORDINATES_ARG, ir.vector_of(moved))
+    fn.set_arg(sample, op.OFFSET_ARG, NONE)
 
 
 def _level(fn: Function, ir: Builder, sample: Value, position: Value) -> Value:
     texture = fn.imm(sample) & ~(attr.BIAS | attr.SPARSE)
-    index, level = fn.arg(sample, 0), fn.arg(sample, 2)
+    index, level = fn.arg(sample, 0), fn.arg(sample, op.LEVEL_ARG)
     if level and not fn.imm(sample) & attr.BIAS:
         return level
-    if not fn.arg(sample, 5):
+    dx, dy = fn.arg(sample, op.DX_ARG), fn.arg(sample, op.DY_ARG)
+    if not dx:
         levels = ir.build(op.TEXTURE_LOD, F32X2, texture, index, position)
         return ir.fadd(ir.extract(levels, 1), level) if level else ir.extract(levels, 0)
     size = ir.build(op.TEXTURE_SIZE, U32X3, texture, index, ir.u32(0))
-    longest = ir.apply(op.FMAX, _squared(ir, fn.arg(sample, 5), size), _squared(ir, fn.arg(sample, 6), size))
+    longest = ir.apply(op.FMAX, _squared(ir, dx, size), _squared(ir, dy, size))
     return ir.fmul(ir.apply(op.LOG2, longest), ir.number(F32, 0.5))
 
 

@@ -67,7 +67,7 @@ def _without_twins(fn: Function, accesses: list[Value]) -> tuple[list[Value], li
         handle = fn.arg(access, 0)
         is_fixed = fn.opcode(handle) == op.LOAD_CONSTANT and fn.is_constant(fn.arg(handle, 0))
         if is_fixed and fn.opcode(access) == op.SAMPLE:
-            key = handle << 32 | fn.imm(access) << 1 | (1 if fn.arg(access, 3) else 0)
+            key = handle << 32 | fn.imm(access) << 1 | (1 if fn.arg(access, op.REFERENCE_ARG) else 0)
             if firsts.get(key):
                 twins.append((access, Value(firsts.get(key))))
                 continue
@@ -221,9 +221,9 @@ def _direct(program: Program, ir: Builder, access: Value, source: HandleSource, 
         ):
             return ir.u32(1)
         if not has_levels and opcode in (op.FETCH, op.TEXTURE_SIZE):
-            fn.set_arg(access, 2 if opcode == op.FETCH else 1, NONE)
-        if resource.multisample and opcode == op.FETCH and not fn.arg(access, 3):
-            fn.set_arg(access, 3, ir.u32(0))
+            fn.set_arg(access, op.LEVEL_ARG if opcode == op.FETCH else 1, NONE)
+        if resource.multisample and opcode == op.FETCH and not fn.arg(access, op.SAMPLE_ARG):
+            fn.set_arg(access, op.SAMPLE_ARG, ir.u32(0))
     if resource not in resources:
         resources.append(resource)
     fn.set_arg(access, 0, index)
@@ -250,7 +250,7 @@ def _measured_shape(fn: Function, query: Value) -> i64:
 def _texture(program: Program, access: Value, source: HandleSource, info: TextureInfo | None) -> Texture:
     fn = program.fn
     opcode, shape = fn.opcode(access), fn.imm(access) & attr.SHAPE
-    multisample = opcode == op.FETCH and fn.arg(access, 3) != NONE
+    multisample = opcode == op.FETCH and fn.arg(access, op.SAMPLE_ARG) != NONE
     if _is_query(opcode):
         for known in program.textures:
             if (known.bank, known.offset, known.length) == (source.bank, source.offset, source.length):
@@ -263,10 +263,10 @@ def _texture(program: Program, access: Value, source: HandleSource, info: Textur
         program.assume(f"the handle at {_place(source)} names a {attr.SHAPE_NAMES[shape]} texture of floats")
     elif opcode == op.FETCH or _is_query(opcode):
         multisample = info.multisample
-        if not multisample and opcode == op.FETCH and fn.arg(access, 3):
-            fn.set_arg(access, 2, fn.constant(U32, 0))
-            fn.set_arg(access, 3, NONE)
-    shadow = opcode in (op.SAMPLE, op.GATHER) and fn.arg(access, 3) != NONE
+        if not multisample and opcode == op.FETCH and fn.arg(access, op.SAMPLE_ARG):
+            fn.set_arg(access, op.LEVEL_ARG, fn.constant(U32, 0))
+            fn.set_arg(access, op.SAMPLE_ARG, NONE)
+    shadow = opcode in (op.SAMPLE, op.GATHER) and fn.arg(access, op.REFERENCE_ARG) != NONE
     return Texture(
         source.bank,
         source.offset,
