@@ -98,11 +98,11 @@ LOWEST_LEVEL: Final = 1 << 20  # follows them
 LEVEL_ZERO: Final = 1 << 21
 
 # Barycentric weights.
+SAMPLE_POINT: Final = 3
 AT_SAMPLE: Final = 0
 AT_CENTRE: Final = 1
 AT_CENTROID: Final = 2
 WITHHELD: Final = 3  # some other input that a host does not give
-SAMPLE_POINT: Final = 3
 LINEAR: Final = 4
 SECOND_WEIGHT: Final = 8
 
@@ -118,6 +118,7 @@ ALONG_Y: Final = 1
 FINE: Final = 2
 
 # Fences.
+SCOPE: Final = 3
 GROUP_SCOPE: Final = 0
 DEVICE_SCOPE: Final = 1
 WAVE_SCOPE: Final = 2  # the lanes that come here also wait for each other
@@ -159,66 +160,73 @@ class Attribute(NamedTuple):
     spellings: tuple[str, ...] = ()
 
 
-def _spelled(name: str, shift: int, width: int, spellings: str) -> Attribute:
-    return Attribute(name, shift, width, tuple(spellings.split()))
+def _bits(name: str, mask: int, spellings: str = "") -> Attribute:
+    return Attribute(name, (mask & -mask).bit_length() - 1, mask.bit_count(), tuple(spellings.split()))
 
 
-_OPERATION = _spelled(
+_SIZES = "1 2 4 8 16"
+_SIZE = _bits("size", 7 << SIZE_SHIFT, _SIZES)
+_COHERENT = _bits("coherent", COHERENT)
+_OPERATION = _bits(
     "operation",
-    8,
-    5,
+    OPERATION,
     "add smin umin smax umax and or xor exchange compare_exchange increment decrement"
     " float_add halves_add halves_min halves_max"
     " float_min float_max float_compare_exchange subtract_from mask_or wrap",
 )
 _RESOURCE = Attribute("resource", RESOURCE_SHIFT, 16)
-_SHAPE = Attribute("shape", 0, 3, SHAPE_NAMES)
-_SPARSE = Attribute("sparse", 6, 1)
+_SHAPE = _bits("shape", SHAPE, " ".join(SHAPE_NAMES))
+_CHANNEL = Attribute("channel", CHANNEL_SHIFT, 2)
+_SPARSE = _bits("sparse", SPARSE)
 
 OF_FLOATS: Final = (
-    _spelled("round", 0, 2, "nearest down up zero"),
-    Attribute("ftz", 2, 1),
-    Attribute("fmz", 3, 1),
-    Attribute("host", 4, 1),
+    _bits("round", ROUNDING, "nearest down up zero"),
+    _bits("ftz", FTZ),
+    _bits("fmz", FMZ),
+    _bits("host", HOST),
 )
 OF_MEMORY: Final = (
-    _spelled("space", 0, 3, "global generic device buffer shared local tally"),
-    _spelled("size", SIZE_SHIFT, 3, "1 2 4 8 16"),
-    Attribute("coherent", 6, 1),
+    _bits("space", SPACE, "global generic device buffer shared local tally"),
+    _SIZE,
+    _COHERENT,
     _OPERATION,
-    Attribute("indexed", 7, 1),
+    _bits("indexed", INDEXED),
     _RESOURCE,
 )
-OF_TEXTURES: Final = (_SHAPE, Attribute("channel", 3, 2), Attribute("bias", 5, 1), _SPARSE, _RESOURCE)
+OF_TEXTURES: Final = (_SHAPE, _CHANNEL, _bits("bias", BIAS), _SPARSE, _RESOURCE)
 OF_IMAGES: Final = (
     _SHAPE,
     _SPARSE,
-    Attribute("raw", 7, 1),
+    _bits("raw", RAW),
     _OPERATION,
-    _spelled("size", RAW_SIZE_SHIFT, 3, "1 2 4 8 16"),
+    _bits("size", 7 << RAW_SIZE_SHIFT, _SIZES),
     _RESOURCE,
 )
 OF_DESCRIBED_BUFFERS: Final = (
-    *OF_MEMORY[1:-2],
-    Attribute("formatted", 7, 1),
-    Attribute("own_format", 15, 1),
+    _SIZE,
+    _COHERENT,
+    _OPERATION,
+    _bits("formatted", FORMATTED),
+    _bits("own_format", OWN_FORMAT),
     Attribute("data_format", DATA_FORMAT_SHIFT, 4),
     Attribute("number_format", NUMBER_FORMAT_SHIFT, 3),
 )
 OF_DESCRIBED_IMAGES: Final = (
-    _spelled("to", 0, 3, "sample gather find_level fetch measure store update"),
-    Attribute("channel", CHANNEL_SHIFT, 2),
+    _bits("to", PURPOSE, "sample gather find_level fetch measure store update"),
+    _CHANNEL,
     _OPERATION,
-    *(
-        Attribute(name, 16 + bit, 1)
-        for bit, name in enumerate("layered unnormalised gradients level lowest_level level_zero".split())
-    ),
+    _bits("layered", LAYERED),
+    _bits("unnormalised", UNNORMALISED),
+    _bits("gradients", GRADIENTS),
+    _bits("level", LEVEL),
+    _bits("lowest_level", LOWEST_LEVEL),
+    _bits("level_zero", LEVEL_ZERO),
 )
 OF_WEIGHTS: Final = (
-    _spelled("at", 0, 2, "sample centre centroid withheld"),
-    Attribute("linear", 2, 1),
-    Attribute("second", 3, 1),
+    _bits("at", SAMPLE_POINT, "sample centre centroid withheld"),
+    _bits("linear", LINEAR),
+    _bits("second", SECOND_WEIGHT),
 )
-OF_RING_PLACES: Final = (Attribute("number", 0, 3), Attribute("off_chip", 3, 1))
-OF_DERIVATIVES: Final = (_spelled("along", 0, 1, "x y"), Attribute("fine", 1, 1))
-OF_FENCES: Final = (_spelled("scope", 0, 2, "group device wave"),)
+OF_RING_PLACES: Final = (_bits("number", OFF_CHIP - 1), _bits("off_chip", OFF_CHIP))
+OF_DERIVATIVES: Final = (_bits("along", ALONG_Y, "x y"), _bits("fine", FINE))
+OF_FENCES: Final = (_bits("scope", SCOPE, "group device wave"),)
