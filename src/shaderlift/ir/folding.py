@@ -21,8 +21,9 @@ def fold(
 
 def folds_on_words(fn: Function, value: Value) -> bool:
     """Whether `fold_words` applies: the instruction can be folded, and has only u32 and bool."""
-    is_integral = all(fn.type(one) in (types.U32, types.BOOL) for one in [value, *fn.args(value)])
-    return is_integral and op.TABLE[fn.opcode(value)].fold is not None
+    if op.TABLE[fn.opcode(value)].fold is None:
+        return False
+    return _is_word(fn, value) and all(_is_word(fn, arg) for arg in fn.args(value))
 
 
 def fold_words(fn: Function, value: Value, operands: tuple[int, ...]) -> int:
@@ -32,6 +33,10 @@ def fold_words(fn: Function, value: Value, operands: tuple[int, ...]) -> int:
     words = [number & WORD for number in operands] + [0, 0, 0]
     bits = semantics(op.Constants(words[0], words[1], words[2], words[3], 32, 32, fn.imm(value)))
     return bits & 1 if fn.type(value) == types.BOOL else to_signed(bits, 32)
+
+
+def _is_word(fn: Function, value: Value) -> bool:
+    return fn.type(value) == types.U32 or fn.type(value) == types.BOOL
 
 
 def _bits(fn: Function, value: Value) -> int:

@@ -2,6 +2,8 @@
 
 from typing import NoReturn
 
+from mypy_extensions import i64
+
 from shaderlift.ir import opcodes as op
 from shaderlift.ir import syntax, types
 from shaderlift.ir.function import Function
@@ -87,16 +89,12 @@ def _sizes_agree(fn: Function, value: Value, args: list[Value]) -> bool:
     opcode, result = fn.opcode(value), fn.type(value)
     source = fn.type(args[0]) if args else types.VOID
     if opcode == op.BITCAST:
-        return types.width_of(source) == types.width_of(result) and types.length_of(
-            source
-        ) == types.length_of(result)
+        return all(size_of(source) == size_of(result) for size_of in (types.width_of, types.length_of))
     if opcode in (op.PACK, op.LOW, op.HIGH):
         return types.width_of(result if opcode == op.PACK else source) == 64
     if opcode == op.VECTOR:
-        has_gap = not fn.arg(value, len(args) - 1)
-        return (
-            source in (types.U32, types.F32) and result == types.vector_of(source, len(args)) and not has_gap
-        )
+        is_packed = all(fn.args(value)[: len(args)])
+        return source in (types.U32, types.F32) and result == types.vector_of(source, len(args)) and is_packed
     if opcode == op.EXTRACT:
         return result == types.element_of(source) and fn.imm(value) < types.length_of(source)
     return True
@@ -134,18 +132,26 @@ def _nests(kind: int, closers: list[int]) -> bool:
 
 
 def _check_structure(fn: Function, structure: syntax.Syntax) -> None:
-    """Walks the statements as a machine would, and compares the edges that it takes with the graph's."""
-    listed = [b for kind, b in zip(structure.kinds, structure.blocks, strict=True) if kind == syntax.BLOCK]
-    if listed != list(fn.order):
+    statements = list(zip(structure.kinds, structure.blocks, strict=True))
+    if [block for kind, block in statements if kind == syntax.BLOCK] != list(fn.order):
         _fail(fn, fn.entry, "the statements do not list the blocks in order")
+    swapped = {block for kind, block in statements if kind == syntax.UNLESS}
+    for block, targets in _edges_of(fn, statements).items():
+        if (targets[::-1] if block in swapped else targets) != fn.successors(block):
+            _fail(fn, block, "the statements lead elsewhere than its edges")
+        if len(targets) == 2 and any(fn.first_phi(target) for target in targets):
+            _fail(fn, block, "it branches straight to a phi")
+
+
+def _edges_of(fn: Function, statements: list[tuple[i64, Block]]) -> dict[Block, list[Block]]:
+    """Walks the statements as a machine would, and gives the edges that it takes."""
     edges: dict[Block, list[Block]] = {block: [] for block in fn.order}
     running: list[Block] = []  # the blocks from which control reaches this statement
     ifs: list[list[Block]] = []  # for each open `if`, the same for its other arm
     loops: list[tuple[Block, list[Block]]] = []  # header, and the blocks that break
-    swapped: set[Block] = set()
     closers: list[int] = []  # what must end each open construct
     last = NO_BLOCK
-    for kind, block in zip(structure.kinds, structure.blocks, strict=True):
+    for kind, block in statements:
         if not _nests(kind, closers) or (kind == syntax.END_LOOP and running):
             _fail(fn, last, f"{syntax.NAMES[kind].upper()} is out of place")
         if kind == syntax.BLOCK:
@@ -154,7 +160,6 @@ def _check_structure(fn: Function, structure: syntax.Syntax) -> None:
             running, last = [block], block
         elif kind in (syntax.IF, syntax.UNLESS):
             ifs.append(list(running))
-            swapped |= {block} if kind == syntax.UNLESS else set()
         elif kind == syntax.ELSE:
             running, ifs[-1] = ifs[-1], running
         elif kind == syntax.END_IF:
@@ -166,13 +171,10 @@ def _check_structure(fn: Function, structure: syntax.Syntax) -> None:
         else:
             if kind == syntax.BREAK:
                 loops[-1][1].extend(running)
-            for source in running if kind == syntax.REPEAT else ():
-                edges[source].append(loops[-1][0])
+            elif kind == syntax.REPEAT:
+                for source in running:
+                    edges[source].append(loops[-1][0])
             running = []
     if ifs or loops or running:
         _fail(fn, last, "a construct is left open")
-    for block, targets in edges.items():
-        if (targets[::-1] if block in swapped else targets) != fn.successors(block):
-            _fail(fn, block, "the statements lead elsewhere than its edges")
-        if len(targets) == 2 and any(fn.first_phi(target) for target in targets):
-            _fail(fn, block, "it branches straight to a phi")
+    return edges

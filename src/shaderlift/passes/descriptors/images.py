@@ -17,7 +17,7 @@ from shaderlift.ir.builder import Builder
 from shaderlift.ir.handles import NONE, Value
 from shaderlift.ir.program import Program, Texture
 from shaderlift.ir.surgery import switch
-from shaderlift.ir.types import F32, F32X2, F32X4, U32, U32X3, VOID
+from shaderlift.ir.types import F32, F32X2, F32X4, U32, U32X3
 from shaderlift.ir.wrapping import WORD
 from shaderlift.model import ShaderError
 from shaderlift.model.formats import TEXEL_BYTES
@@ -35,6 +35,7 @@ _REFERENCE: Final = 5
 _ADDRESS: Final = 6
 _DATA: Final = 9
 
+# Word 3 of the descriptors that are assumed where none is known.
 _PLAIN_2D: Final = 9 << 28 | IDENTITY
 _PLAIN_CUBE: Final[i64] = 11 << 28 | IDENTITY
 _BUILT: Final = -1  # in place of a sampler's place
@@ -69,7 +70,8 @@ class _Image:
         self.place: Final = place
         self.kind: Final = None if formats < 0 or fields < 0 else _kind_of(formats, fields)
         self.is_written = False
-        self.textures: Final[dict[int, tuple[i64, bool]]] = {}  # by sampler, shape and comparison
+        # Each texture, and whether its sampler counts texels; by sampler, comparison and shape.
+        self.textures: Final[dict[int, tuple[i64, bool]]] = {}
 
 
 def lower_images(program: Program, places: Places, accesses: list[Value]) -> None:
@@ -208,10 +210,8 @@ class _ImageAccess:
     def _unfiltered(self, shape: i64) -> i64:
         known = self._image.textures.get(shape)
         if known is None:
-            known = self._image.textures[shape] = (
-                self._resource(self._program.textures, self._view(shape)),
-                False,
-            )
+            texture = self._resource(self._program.textures, self._view(shape))
+            known = self._image.textures[shape] = texture, False
         return known[0]
 
     def _texel_position(self, shape: i64) -> Value:
@@ -250,35 +250,30 @@ class _ImageAccess:
             raise self._refusal("a host has no storage image of the descriptor's format")
         view, data = self._view(shape)._replace(format=format), self._fn.arg(self._access, _DATA)
         if purpose == attr.TO_UPDATE:
-            if format is not None and TEXEL_BYTES[format] != 4:
-                raise self._refusal(f"a host has no atomics on {format} images")
-            # GLASM has few image units, but can move the bits of any format.
-            if format is None or program.target != "glasm":
-                view = view._replace(number_type="uint", format="r32u")
-            operation = self._imm & attr.OPERATION
-            imm = self._resource(program.images, view) | operation | attr.RAW | 2 << attr.RAW_SIZE_SHIFT
-            expected = (
-                ir.extract(data, 1)
-                if operation in (attr.COMPARE_EXCHANGE, attr.FLOAT_COMPARE_EXCHANGE)
-                else NONE
-            )
-            return [ir.build(op.IMAGE_ATOMIC, U32, imm, NONE, position, ir.extract(data, 0), expected)]
+            return [self._atomic(view, position, data)]
         image = self._resource(program.images, view)
         if purpose == attr.TO_STORE:
-            channels = unswizzled(ir, self._elements(data), self._kind.fields)
-            ir.build(
-                op.IMAGE_STORE,
-                VOID,
-                image,
-                NONE,
-                position,
-                vector(ir, [ir.bitcast(F32, one) for one in channels]),
-            )
+            channels = unswizzled(ir, self._elements(data), kind.fields)
+            stored = vector(ir, [ir.bitcast(F32, channel) for channel in channels])
+            ir.effect(op.IMAGE_STORE, image, NONE, position, stored)
             return []
         if format is None and not program.profile.typeless_image_loads:
             raise self._refusal("the image's format is not known, and the host cannot load without one")
         texel = self._elements(ir.build(op.IMAGE_LOAD, F32X4, image, NONE, position))
-        return swizzled(ir, texel, self._kind.fields, kind.number_type != "float")
+        return swizzled(ir, texel, kind.fields, kind.number_type != "float")
+
+    def _atomic(self, view: Texture, position: Value, data: Value) -> Value:
+        program, ir, format = self._program, self._ir, view.format
+        if format is not None and TEXEL_BYTES[format] != 4:
+            raise self._refusal(f"a host has no atomics on {format} images")
+        # GLASM has few image units, but can move the bits of any format.
+        if format is None or program.target != "glasm":
+            view = view._replace(number_type="uint", format="r32u")
+        operation = self._imm & attr.OPERATION
+        imm = self._resource(program.images, view) | operation | attr.RAW | 2 << attr.RAW_SIZE_SHIFT
+        compares = operation in (attr.COMPARE_EXCHANGE, attr.FLOAT_COMPARE_EXCHANGE)
+        expected = ir.extract(data, 1) if compares else NONE
+        return ir.build(op.IMAGE_ATOMIC, U32, imm, NONE, position, ir.extract(data, 0), expected)
 
     def _with_sampler(self, shape: i64, sampler: i64) -> tuple[i64, bool]:
         """The texture, and whether its sampler counts texels."""

@@ -73,8 +73,8 @@ def _postdominators(fn: Function) -> dict[Block, int]:
     return found
 
 
-def _make_loop(fn: Function, barriers: list[Value], finite: bool) -> None:
-    exits = fn.exits()
+def _cut_at(fn: Function, barriers: list[Value]) -> tuple[list[Block], list[Block]]:
+    """Removes the barriers. Gives the block that stops at each, and the block that goes on from it."""
     resumptions = [fn.block_of(barrier) for barrier in barriers]
     stops = [fn.split(fn.block_of(barrier), barrier) for barrier in barriers]
     for number, barrier in enumerate(barriers):
@@ -82,6 +82,12 @@ def _make_loop(fn: Function, barriers: list[Value], finite: bool) -> None:
         # A later split of the same block has taken what followed this barrier.
         if number + 1 < len(barriers) and resumptions[number + 1] == resumptions[number]:
             resumptions[number] = stops[number + 1]
+    return stops, resumptions
+
+
+def _make_loop(fn: Function, barriers: list[Value], finite: bool) -> None:
+    exits = fn.exits()
+    stops, resumptions = _cut_at(fn, barriers)
     start, fn.entry = fn.entry, fn.add_block()
     header, latch = fn.add_block(), fn.add_block()
     fn.blocks[header].finite, fn.blocks[latch].reconverges = finite, True

@@ -15,8 +15,20 @@ from shaderlift.model import ShaderError
 
 
 def collect_usage(program: Program) -> None:
-    fn = program.fn
     usage = program.usage = Usage()
+    _note_instructions(program)
+    if program.subgroup_size is not None and program.can_choose_subgroup_size():
+        usage.features.add("subgroup_sizes")
+    if program.buffers and program.host_checks_bounds() and _has_described_buffer(program):
+        usage.features.add("robust_buffers")
+    if program.stage == "tess_control" or program.stage == "tess_eval":
+        _check_locations(program)
+    for variable in program.passthrough or ():
+        usage.inputs[variable] |= program.components_handed_on(variable)
+
+
+def _note_instructions(program: Program) -> None:
+    fn, usage = program.fn, program.usage
     noted = op.CONSTANTS | op.INTERFACE | op.MEMORY | op.STORAGE_IMAGE
     meets = False  # invocations wait for each other, or take turns at an atomic
     for value in fn.instructions():
@@ -51,14 +63,6 @@ def collect_usage(program: Program) -> None:
         elif opcode == op.UNKNOWN:
             raise program.error(value, "the shader uses a result of this instruction that is not known")
     usage.coherent = usage.coherent or (meets and _goes_on_after_writing(fn))
-    if program.subgroup_size is not None and program.can_choose_subgroup_size():
-        usage.features.add("subgroup_sizes")
-    if program.buffers and program.host_checks_bounds() and _has_described_buffer(program):
-        usage.features.add("robust_buffers")
-    if program.stage == "tess_control" or program.stage == "tess_eval":
-        _check_locations(program)
-    for variable in program.passthrough or ():
-        usage.inputs[variable] |= program.components_handed_on(variable)
 
 
 def _goes_on_after_writing(fn: Function) -> bool:

@@ -215,23 +215,35 @@ def _direct(program: Program, ir: Builder, access: Value, source: HandleSource, 
         resources, resource = program.images, _image(program, access, source, info)
     else:
         resources, resource = program.textures, _texture(program, access, source, info)
-        has_levels = resource.shape != attr.SHAPE_BUFFER and not resource.multisample
-        if (opcode == op.TEXTURE_LEVELS and not has_levels) or (
-            opcode == op.TEXTURE_SAMPLES and not resource.multisample
-        ):
+        if _counts_only_one(opcode, resource):
             return ir.u32(1)
-        if not has_levels and opcode in (op.FETCH, op.TEXTURE_SIZE):
-            fn.set_arg(access, op.LEVEL_ARG if opcode == op.FETCH else 1, NONE)
-        if resource.multisample and opcode == op.FETCH and not fn.arg(access, op.SAMPLE_ARG):
-            fn.set_arg(access, op.SAMPLE_ARG, ir.u32(0))
+        _fit_operands(fn, access, resource)
     if resource not in resources:
         resources.append(resource)
     fn.set_arg(access, 0, index)
-    fn.set_imm(
-        access,
-        fn.imm(access) & ~attr.SHAPE | resource.shape | resources.index(resource) << attr.RESOURCE_SHIFT,
-    )
+    fields: i64 = resource.shape | resources.index(resource) << attr.RESOURCE_SHIFT
+    fn.set_imm(access, fn.imm(access) & ~attr.SHAPE | fields)
     return access
+
+
+def _has_levels(texture: Texture) -> bool:
+    return texture.shape != attr.SHAPE_BUFFER and not texture.multisample
+
+
+def _counts_only_one(opcode: i64, texture: Texture) -> bool:
+    """Whether it asks for levels or samples of a texture that has no such thing."""
+    if opcode == op.TEXTURE_LEVELS:
+        return not _has_levels(texture)
+    return opcode == op.TEXTURE_SAMPLES and not texture.multisample
+
+
+def _fit_operands(fn: Function, access: Value, texture: Texture) -> None:
+    """A host takes a level only if the texture has levels, and needs a sample if it has those."""
+    opcode = fn.opcode(access)
+    if opcode in (op.FETCH, op.TEXTURE_SIZE) and not _has_levels(texture):
+        fn.set_arg(access, op.LEVEL_ARG if opcode == op.FETCH else 1, NONE)
+    if opcode == op.FETCH and texture.multisample and not fn.arg(access, op.SAMPLE_ARG):
+        fn.set_arg(access, op.SAMPLE_ARG, fn.constant(U32, 0))
 
 
 def _place(source: HandleSource) -> str:

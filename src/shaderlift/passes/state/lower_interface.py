@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from librt.vecs import vec
 from mypy_extensions import i64
 
 from shaderlift.ir import cfg
@@ -51,13 +52,9 @@ def lower_interface(program: Program) -> None:
     fn = program.fn
     ir = Builder(fn)
     blocks = fn.block_count()
-    previous = program.runtime.previous_outputs
-    provided = zeros(v.COUNT)
+    knows_previous = program.runtime.previous_outputs is not None
+    provided = _provided_components(program)
     is_fragment, needs_geometry = program.stage == "fragment", False
-    for varying in previous or ():
-        if not is_fragment or varying.carries is None:
-            provided[(v.PATCH if varying.patch else v.GENERIC) + varying.location] = varying.components
-
     for access in fn.find(op.INTERFACE):
         opcode = fn.opcode(access)
         if opcode == op.EMIT_VERTEX:
@@ -69,12 +66,7 @@ def lower_interface(program: Program) -> None:
         ir.at(access)
         if opcode == op.SET_OUTPUT:
             _lower_store(program, ir, access, variable, component)
-        elif (
-            not is_output
-            and previous is not None
-            and not v.is_builtin(variable)
-            and not provided[variable] >> component & 1
-        ):
+        elif knows_previous and not is_output and not _is_provided(provided, variable, component):
             fn.replace(access, ir.number(F32, 1.0 if component == 3 and variable < v.PATCH else 0.0))
         elif is_fragment:
             needs_geometry = needs_geometry or _is_barycentric(fn, access)
@@ -84,6 +76,19 @@ def lower_interface(program: Program) -> None:
         cfg.normalise(fn)
     if needs_geometry:
         _lower_barycentrics(program)
+
+
+def _provided_components(program: Program) -> vec[i64]:
+    """For each user-defined variable, a bit for each component that the stage before writes."""
+    provided = zeros(v.COUNT)
+    for varying in program.runtime.previous_outputs or ():
+        if program.stage != "fragment" or varying.carries is None:
+            provided[(v.PATCH if varying.patch else v.GENERIC) + varying.location] = varying.components
+    return provided
+
+
+def _is_provided(provided: vec[i64], variable: i64, component: i64) -> bool:
+    return v.is_builtin(variable) or provided[variable] >> component & 1 != 0
 
 
 def _is_barycentric(fn: Function, access: Value) -> bool:

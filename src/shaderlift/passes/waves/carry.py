@@ -227,13 +227,10 @@ class Carrier:
     # One lane's way through a stretch.
 
     def _copy(self, stretch: Stretch, row: Value, known: dict[Value, Value]) -> None:
-        fn, ir, draft, rows = self._fn, self._ir, self._draft, self._rows
+        fn, ir, rows = self._fn, self._ir, self._rows
         notes_place = not isinstance(stretch, Leg) or bool(stretch.apart)
         copies = {block: fn.add_block() for block in stretch.blocks[1:]}
-        end = draft.meeting_place()
-
-        def own(value: Value) -> Value:
-            return known.get(value) or self._shared(value)
+        end = self._draft.meeting_place()
 
         def leave(place: Value) -> None:
             if notes_place:
@@ -249,28 +246,10 @@ class Carrier:
 
         for block in stretch.blocks:
             ir.at_end(copies.get(block, ir.block))
-            for value in values_of(fn, block):
-                if self._plan.is_scalar(value):
-                    continue
-                if fn.opcode(value) == op.PHI:
-                    variable, type = ("to", value), fn.type(value)
-                    known[value] = (
-                        draft.read(variable, type) if block in copies else rows.read(variable, type, row)
-                    )
-                elif value != meeting_at(fn, block):
-                    known[value] = self._clone(value, [own(one) for one in fn.args(value)], row)
-                if value in self._users:
-                    rows.write(value, row, known[value])
-
+            self._copy_values(block, row, known, is_entry=block not in copies)
             taken, not_taken = fn.taken(block), fn.not_taken(block)
-            for phi, operand in self._phi_operands(block).items():
-                if self._plan.is_scalar(phi):
-                    continue
-                if taken in copies:
-                    draft.write(("to", phi), own(operand))
-                else:
-                    rows.write(("to", phi), row, own(operand))
-            source, condition = ir.block, own(fn.condition(block))
+            self._feed_phis(block, row, known, leaves=taken not in copies)
+            source, condition = ir.block, self._own(fn.condition(block), known)
             if taken not in copies and not_taken not in copies:
                 leave(ir.select(condition, ir.u32(taken), ir.u32(not_taken)) if not_taken else ir.u32(taken))
             elif not_taken:
@@ -278,3 +257,27 @@ class Carrier:
             else:
                 fn.jump(source, copies[taken])
         ir.at_end(end)
+
+    def _copy_values(self, block: Block, row: Value, known: dict[Value, Value], is_entry: bool) -> None:
+        fn, draft, rows = self._fn, self._draft, self._rows
+        for value in filterfalse(self._plan.is_scalar, values_of(fn, block)):
+            if fn.opcode(value) == op.PHI:
+                variable, type = ("to", value), fn.type(value)
+                known[value] = rows.read(variable, type, row) if is_entry else draft.read(variable, type)
+            elif value != meeting_at(fn, block):
+                known[value] = self._clone(value, [self._own(arg, known) for arg in fn.args(value)], row)
+            if value in self._users:
+                rows.write(value, row, known[value])
+
+    def _feed_phis(self, block: Block, row: Value, known: dict[Value, Value], leaves: bool) -> None:
+        """What leaves the stretch must wait while the other rows run, so each has its own variable."""
+        for phi, operand in self._phi_operands(block).items():
+            if self._plan.is_scalar(phi):
+                continue
+            if leaves:
+                self._rows.write(("to", phi), row, self._own(operand, known))
+            else:
+                self._draft.write(("to", phi), self._own(operand, known))
+
+    def _own(self, value: Value, known: dict[Value, Value]) -> Value:
+        return known.get(value) or self._shared(value)
