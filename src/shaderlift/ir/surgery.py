@@ -102,10 +102,8 @@ class DoWhile:
         # The body's first block may be split in turn, so the header is one that stays empty.
         self._header: Final = ir.block
         ir.fn.blocks[self._header].finite = True
-        # Lanes leave on different trips, but the guest ran what follows in step.
-        ir.fn.blocks[self._after].reconverges = True
         ir.fn.jump(head, self._header)
-        ir.fn.add_predecessor(self._header, NO_BLOCK)
+        ir.fn.add_predecessor(self._header, NO_BLOCK)  # the latch, once `end` knows it
         _open_block(ir, head)
         ir.fn.jump(self._header, ir.block)
 
@@ -123,5 +121,6 @@ class DoWhile:
         latch.condition, latch.taken, latch.not_taken = again, self._header, self._after
         fn.predecessors(self._header)[1] = ir.block
         fn.add_predecessor(self._after, ir.block)
+        # Lanes leave on different trips, but the guest ran what follows in step.
         fn.blocks[self._after].reconverges = True
         ir.block, ir.before = self._after, self._before

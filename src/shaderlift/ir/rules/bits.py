@@ -19,8 +19,7 @@ from shaderlift.ir.opcodes import (
 from shaderlift.ir.patterns import Rule
 from shaderlift.ir.rules.names import J, K, L, a, b
 from shaderlift.ir.types import U32
-
-_ONES = 0xFFFF_FFFF
+from shaderlift.ir.wrapping import WORD
 
 RULES = [
     Rule((AND, a, 0), 0),
@@ -28,9 +27,9 @@ RULES = [
     Rule((AND, a, a), a),
     Rule((AND, a, (NOT, a)), 0),
     Rule((AND, (AND, a, J), K), (AND, a, (AND, J, K))),
-    Rule((AND, (SHR, a, J), K), (SHR, a, J), lambda j, k: j < 32 and _ONES >> j & ~k == 0, U32),
-    Rule((AND, (SHL, a, J), K), (SHL, a, J), lambda j, k: j < 32 and _ONES << j & _ONES & ~k == 0, U32),
-    Rule((AND, (SHL, a, J), K), 0, lambda j, k: j < 32 and _ONES << j & k == 0, U32),
+    Rule((AND, (SHR, a, J), K), (SHR, a, J), lambda j, k: j < 32 and WORD >> j & ~k == 0, U32),
+    Rule((AND, (SHL, a, J), K), (SHL, a, J), lambda j, k: j < 32 and WORD << j & WORD & ~k == 0, U32),
+    Rule((AND, (SHL, a, J), K), 0, lambda j, k: j < 32 and WORD << j & k == 0, U32),
     Rule((OR, a, 0), a),
     Rule((OR, a, -1), -1),
     Rule((OR, a, a), a),

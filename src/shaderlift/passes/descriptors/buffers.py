@@ -20,7 +20,7 @@ from shaderlift.ir.program import PARAMETER_BANK, Buffer, Program
 from shaderlift.ir.surgery import If
 from shaderlift.ir.types import U32
 from shaderlift.ir.wrapping import WORD
-from shaderlift.passes.descriptors.formats import IDENTITY, Format, described_format
+from shaderlift.passes.descriptors.formats import IDENTITY, WORDS_FORMATS, Format, described_format
 from shaderlift.passes.descriptors.places import UNKNOWN, Places
 from shaderlift.passes.descriptors.tables import FAR, NEAR, size_in_bytes
 
@@ -38,9 +38,8 @@ STRIDE: Final = 0x3FFF
 INTERLEAVED: Final = 1 << 15
 ADDS_LANE: Final = 1 << 23
 
-_FLOAT: Final = 7
-_WORDS_FORMATS: Final[tuple[int, ...]] = (4, 11, 13, 14)
-_KEPT: Final = attr.OPERATION | attr.COHERENT
+_FLOAT: Final = 7  # among the number formats
+_KEPT: Final = attr.OPERATION | attr.COHERENT  # of the imm, in the plain accesses
 
 
 @final
@@ -190,7 +189,7 @@ class BufferAccess:
             self._program.assume(
                 "a buffer whose descriptor is not known has a 32-bit channel for each result"
             )
-            format = described_format(_WORDS_FORMATS[count - 1], _FLOAT, IDENTITY)
+            format = described_format(WORDS_FORMATS[count - 1], _FLOAT, IDENTITY)
         else:
             format = described_format(fields >> 15 & 15, fields >> 12 & 7, fields & 0o7777)
         if not format.exists():
@@ -198,25 +197,21 @@ class BufferAccess:
         return format
 
     def _load(self, size: i64, whole: bool) -> list[Value]:
-        ir, zero = self._ir, self._ir.u32(0)
+        ir, zero, imm = self._ir, self._ir.u32(0), self._imm(min(size, 4))
         words: list[Value] = []
         for at in range(i64(0), size, 4):
             inside = self._inside(0 if whole else at)
             low, high = self._address(at)
-            if inside and high:
+            if not inside:
+                words.append(ir.build(op.LOAD, U32, imm, low, high))
+            elif high:
                 branch = If(ir, inside)
-                branch.otherwise(ir.build(op.LOAD, U32, self._imm(min(size, 4)), low, high))
+                branch.otherwise(ir.build(op.LOAD, U32, imm, low, high))
                 words.append(branch.end(zero))
             else:
                 # A buffer's first word is always there.
-                word = ir.build(
-                    op.LOAD,
-                    U32,
-                    self._imm(min(size, 4)),
-                    ir.select(inside, low, zero) if inside else low,
-                    high,
-                )
-                words.append(ir.select(inside, word, zero) if inside else word)
+                word = ir.build(op.LOAD, U32, imm, ir.select(inside, low, zero))
+                words.append(ir.select(inside, word, zero))
         return words
 
     def _store(self, words: list[Value], size: i64, whole: bool) -> None:

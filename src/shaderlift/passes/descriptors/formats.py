@@ -13,6 +13,7 @@ from shaderlift.ir.types import F32, U32
 from shaderlift.model.gcn_descriptors import DATA_FORMATS, NUMBER_FORMATS
 
 IDENTITY: Final = 0o7654  # a swizzle has three bits for each result: 0, 1, or 4 plus a channel
+WORDS_FORMATS: Final[tuple[int, ...]] = (4, 11, 13, 14)  # the data formats of one to four whole words
 _FIRST_CHANNEL: Final = 4
 _ONE: Final = 0x3F80_0000
 

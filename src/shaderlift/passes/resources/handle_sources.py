@@ -9,9 +9,9 @@ from shaderlift.ir.function import Function
 from shaderlift.ir.handles import NONE, Block, Value
 from shaderlift.ir.known_bits import possible_bits
 from shaderlift.ir.program import BANK_BYTES
+from shaderlift.ir.wrapping import WORD
 
-_WHOLE: Final = 0xFFFF_FFFF
-_IMAGE_BITS: Final = 0xF_FFFF  # the rest of a handle is the sampler
+IMAGE_BITS: Final = 0xF_FFFF  # the rest of a handle is the sampler
 _NO_JOIN: Final = 1 << 30  # after every block's position
 
 
@@ -25,9 +25,9 @@ class HandleSource(NamedTuple):
     displacement: Value = NONE
     stride: int = 4
     length: int = 1
-    handle_mask: int = _WHOLE
+    handle_mask: int = WORD
     sampler_shift: int = 0
-    sampler_mask: int = _WHOLE
+    sampler_mask: int = WORD
     merged: bool = False
     """It reaches its use through a phi, where `displacement` may be stale or never computed."""
 
@@ -38,19 +38,20 @@ def sources_of(fn: Function, handle: Value, block: Block, samples: bool) -> list
         return [HandleSource(fn.imm(handle), fn.imm(fn.arg(handle, 0)) & ~3)]
     sources: list[HandleSource] = []
     for origin, join in _origins(fn, handle, block, _NO_JOIN, samples):
-        if fn.opcode(origin) == op.OR:
-            found = _pairs(fn, origin, block, join)
-        else:
-            word = _word(fn, origin)
-            found = (
-                []
-                if word is None
-                else [word._replace(merged=join != _NO_JOIN) if word.displacement else word]
-            )
+        found = _sources_at(fn, origin, block, join)
         if not found:
             return []
         sources += [source for source in found if source not in sources]
     return sources
+
+
+def _sources_at(fn: Function, origin: Value, block: Block, join: int) -> list[HandleSource]:
+    if fn.opcode(origin) == op.OR:
+        return _pairs(fn, origin, block, join)
+    word = _word(fn, origin)
+    if word is None:
+        return []
+    return [word._replace(merged=join != _NO_JOIN) if word.displacement else word]
 
 
 def _origins(
@@ -88,10 +89,10 @@ def _alternatives(fn: Function, value: Value, block: Block, join: int, samples: 
         return [fn.arg(value, index) for index in (2, 1) if truth is None or truth == (index == 1)]
     if opcode == op.BITCAST:
         return [fn.arg(value, 0)]
-    if opcode == op.AND and fn.is_constant(fn.arg(value, 1)) and not samples:
-        return [fn.arg(value, 0)] if fn.imm(fn.arg(value, 1)) & _IMAGE_BITS == _IMAGE_BITS else None
-    if opcode == op.OR and fn.is_constant(fn.arg(value, 1)) and not samples:
-        return None if fn.imm(fn.arg(value, 1)) & _IMAGE_BITS else [fn.arg(value, 0)]
+    if _has_constant(fn, value, op.AND) and not samples:
+        return [fn.arg(value, 0)] if fn.imm(fn.arg(value, 1)) & IMAGE_BITS == IMAGE_BITS else None
+    if _has_constant(fn, value, op.OR) and not samples:
+        return None if fn.imm(fn.arg(value, 1)) & IMAGE_BITS else [fn.arg(value, 0)]
     return None
 
 
@@ -137,7 +138,7 @@ class _Part(NamedTuple):
 
 
 def _part(fn: Function, value: Value) -> _Part:
-    shift, mask = 0, _WHOLE
+    shift, mask = 0, WORD
     if _has_constant(fn, value, op.AND):
         value, mask = fn.arg(value, 0), int(fn.imm(fn.arg(value, 1)))
     if _has_constant(fn, value, op.SHL):

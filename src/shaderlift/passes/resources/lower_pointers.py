@@ -34,11 +34,26 @@ def lower_pointers(program: Program) -> None:
 
 
 def _resolved(program: Program, ir: Builder, access: Value) -> Value:
+    fn = program.fn
+    is_generic = fn.imm(access) & attr.SPACE == attr.GENERIC
+    branches = _branch_to_windows(program, ir, access) if is_generic else []
+    if not program.profile.device_addresses:
+        raise program.error(
+            access, "this pointer cannot be traced to a buffer, and the host has no device addresses"
+        )
+    low, high = _device_address(program, ir, fn.arg(access, 0), fn.arg(access, 1))
+    result = _redirected(ir, access, attr.DEVICE, low, high)
+    for branch in reversed(branches):
+        result = branch.end(result)
+    return result
+
+
+def _branch_to_windows(program: Program, ir: Builder, access: Value) -> list[If]:
+    """Makes the access in each window. The branches stay open, in the arm for an address outside them all."""
     fn, abi = program.fn, program.shader.abi
     low, high = fn.arg(access, 0), fn.arg(access, 1)
     branches: list[If] = []
-    is_generic = fn.imm(access) & attr.SPACE == attr.GENERIC
-    if is_generic and abi.apertures is not None:
+    if abi.apertures is not None:
         shared, local = abi.apertures
         for space, size, source in (
             (attr.SHARED, program.shared_bytes, shared),
@@ -48,7 +63,7 @@ def _resolved(program: Program, ir: Builder, access: Value) -> Value:
                 bank, offset = program.bank_holding(source)
                 branches.append(If(ir, ir.ieq(high, ir.build(op.LOAD_CONSTANT, U32, bank, ir.u32(offset)))))
                 branches[-1].otherwise(_redirected(ir, access, space, low, NONE))
-    elif is_generic:
+    else:
         if abi.shared_window is None:
             program.assume(GENERIC_IS_GLOBAL)
         windows = (
@@ -59,15 +74,7 @@ def _resolved(program: Program, ir: Builder, access: Value) -> Value:
             if window is not None:
                 branches.append(If(ir, in_window(ir, window, low, high)))
                 branches[-1].otherwise(_redirected(ir, access, space, window_offset(ir, window, low), NONE))
-    if not program.profile.device_addresses:
-        raise program.error(
-            access, "this pointer cannot be traced to a buffer, and the host has no device addresses"
-        )
-    low, high = _device_address(program, ir, low, high)
-    result = _redirected(ir, access, attr.DEVICE, low, high)
-    for branch in reversed(branches):
-        result = branch.end(result)
-    return result
+    return branches
 
 
 def _redirected(ir: Builder, access: Value, space: i64, low: Value, high: Value) -> Value:
@@ -101,6 +108,5 @@ def _device_address(program: Program, ir: Builder, low: Value, high: Value) -> t
     offset_low = ir.isub(low, ir.extract(row, 0))
     offset_high = ir.isub(ir.isub(high, ir.extract(row, 1)), ir.one_if(ir.ult(low, offset_low)))
     device_low = ir.iadd(offset_low, ir.extract(row, 2))
-    return device_low, ir.iadd(
-        ir.iadd(offset_high, ir.extract(row, 3)), ir.one_if(ir.ult(device_low, offset_low))
-    )
+    device_high = ir.iadd(offset_high, ir.extract(row, 3))
+    return device_low, ir.iadd(device_high, ir.one_if(ir.ult(device_low, offset_low)))

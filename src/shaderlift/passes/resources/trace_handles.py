@@ -19,10 +19,11 @@ from shaderlift.ir.int_map import IntMap
 from shaderlift.ir.program import Program, Texture
 from shaderlift.ir.surgery import switch
 from shaderlift.ir.types import U32, VOID
+from shaderlift.ir.wrapping import WORD
 from shaderlift.model import TextureInfo
 from shaderlift.model.drivers import layout_of
 from shaderlift.model.formats import TEXEL_BYTES
-from shaderlift.passes.resources.handle_sources import HandleSource, sources_of
+from shaderlift.passes.resources.handle_sources import IMAGE_BITS, HandleSource, sources_of
 from shaderlift.passes.resources.share_image_views import OPENGL_IMAGE_UNITS, share_image_views
 
 _MAX_ARRAY: Final = 32  # every driver's table of handles ends by here
@@ -87,10 +88,13 @@ def _is_query(opcode: i64) -> bool:
     return opcode in (op.TEXTURE_SIZE, op.TEXTURE_LEVELS, op.TEXTURE_SAMPLES)
 
 
+def _has_sampler(opcode: i64) -> bool:
+    return opcode in (op.SAMPLE, op.GATHER, op.TEXTURE_LOD)
+
+
 def _sources(program: Program, access: Value) -> list[HandleSource]:
     fn = program.fn
-    samples = fn.opcode(access) in (op.SAMPLE, op.GATHER, op.TEXTURE_LOD)
-    sources = sources_of(fn, fn.arg(access, 0), fn.block_of(access), samples)
+    sources = sources_of(fn, fn.arg(access, 0), fn.block_of(access), _has_sampler(fn.opcode(access)))
     if not sources:
         raise program.error(access, "the handle cannot be traced to a constant bank")
     return [_trimmed(program, source) if source.displacement else source for source in sources]
@@ -117,7 +121,7 @@ def _trimmed(program: Program, source: HandleSource) -> HandleSource:
             break
         first, length = first or info, index + 1
     if length < source.length:
-        program.assume(f"the array of handles at c[{source.bank}][{source.offset:#x}] has {length} elements")
+        program.assume(f"the array of handles at {_place(source)} has {length} elements")
     return source._replace(length=length)
 
 
@@ -168,7 +172,7 @@ def _choose_at_run_time(program: Program, ir: Builder, access: Value, sources: l
     candidates = [element for source in sources for element in _elements(program, source)]
     handle = fn.arg(access, 0)
     # A handle that has lost its sampler bits still names the image.
-    compared = 0xFFFF_FFFF if fn.opcode(access) in (op.SAMPLE, op.GATHER, op.TEXTURE_LOD) else 0xF_FFFF
+    compared = WORD if _has_sampler(fn.opcode(access)) else IMAGE_BITS
     conditions = [
         ir.ieq(ir.mask(handle, compared), ir.mask(_handle_at(ir, one), compared)) for one in candidates[:-1]
     ]
@@ -286,12 +290,12 @@ def _texture(program: Program, access: Value, source: HandleSource, info: Textur
         "float" if info is None or shadow else info.number_type,
         shadow,
         multisample,
-        None,
+        None,  # format
         source.sampler_bank,
         source.sampler_offset,
         source.length,
         source.stride,
-        None,
+        None,  # sampler words
         source.handle_mask,
         source.sampler_shift,
         source.sampler_mask,

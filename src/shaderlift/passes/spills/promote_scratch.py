@@ -11,8 +11,9 @@ from mypy_extensions import i64
 
 from shaderlift.ir import attributes as attr
 from shaderlift.ir import opcodes as op
+from shaderlift.ir.addresses import constant_term
 from shaderlift.ir.builder import Builder
-from shaderlift.ir.handles import NONE, Value
+from shaderlift.ir.handles import Value
 from shaderlift.ir.known_bits import possible_bits
 from shaderlift.ir.program import Program
 from shaderlift.ir.ssa import Ssa
@@ -54,10 +55,8 @@ class _Promotion:
         if space == attr.GENERIC:
             self._pin_range(0, WORD)
         elif space == attr.LOCAL and (fn.opcode(access) == op.ATOMIC or not fn.is_constant(address)):
-            first: i64 = 0
-            if fn.opcode(address) == op.IADD and fn.is_constant(fn.arg(address, 1)):
-                first, address = fn.imm(fn.arg(address, 1)), fn.arg(address, 0)
-            last = first + possible_bits(fn, address)
+            base, first = constant_term(fn, address)
+            last = first + possible_bits(fn, base)
             self._pin_range(first if last <= WORD else 0, last)
 
     def _pin_range(self, first: i64, last: i64) -> None:
@@ -82,7 +81,7 @@ class _Promotion:
             fn.replace(access, self._load(address, size, fn.type(access)))
         else:
             self._store(address, size, fn.arg(access, 2))
-            fn.settle(access, NONE)
+            fn.remove(access)
 
     def _load(self, address: i64, size: i64, type: i64) -> Value:
         ir = self._ir

@@ -82,10 +82,8 @@ def _offsets_in_vertex(fn: Function, steps: list[Value], room: int) -> dict[Valu
             walk.count_vertex()
     walk.ssa.finish()
 
-    spans, offsets = (
-        Spans(Slice(fn, [*(fn.arg(store, 0) for store in counters), *map(fn.resolve, counters.values())])),
-        {},
-    )
+    addresses = [fn.arg(store, 0) for store in counters]
+    spans, offsets = Spans(Slice(fn, [*addresses, *map(fn.resolve, counters.values())])), {}
     for store, counter in counters.items():
         offset = difference(fn, spans, fn.arg(store, 0), fn.resolve(counter))
         is_late = spans.of(fn.resolve(counter)).low >= 4 * room

@@ -17,8 +17,7 @@ from shaderlift.ir.types import U32
 from shaderlift.passes.cleanup.dead_code import remove_dead_code
 from shaderlift.passes.cleanup.simplify import simplify
 from shaderlift.passes.descriptors.buffers import DATA, HIGH, INDEX, OFFSET, WAVE_OFFSET
-
-_WORDS_FORMATS: Final = (4, 11, 13, 14)
+from shaderlift.passes.descriptors.formats import WORDS_FORMATS
 
 
 def expose_rings(program: Program, interleaved: bool) -> None:
@@ -74,7 +73,7 @@ def _in_words(program: Program, ir: Builder, access: Value, interleaved: bool) -
     fn = program.fn
     imm, data, wave_offset = fn.imm(access), fn.arg(access, DATA), fn.arg(access, WAVE_OFFSET)
     size, count = 1 << attr.size_log2(imm), types.length_of(fn.type(data or access))
-    words_format = imm & attr.OWN_FORMAT and imm >> attr.DATA_FORMAT_SHIFT & 15 == _WORDS_FORMATS[count - 1]
+    words_format = imm & attr.OWN_FORMAT and imm >> attr.DATA_FORMAT_SHIFT & 15 == WORDS_FORMATS[count - 1]
     is_plain = fn.opcode(access) != op.BUFFER_ATOMIC and (words_format or not imm & attr.FORMATTED)
     if not is_plain or (data and size < 4) or fn.arg(access, INDEX) or fn.arg(access, HIGH):
         raise program.error(access, "a ring can only be used in plain words, at an offset")
@@ -99,10 +98,12 @@ class _Derived:
         self._surely: Final = set(places)
         self._perhaps: Final = set(places)
         self._in_scratch = False
-        known = 0
-        while known < (known := len(self._perhaps) + self._in_scratch):
+        changed = bool(places)
+        while changed:
+            before = len(self._perhaps), self._in_scratch
             for value in fn.instructions():
                 self._pass_on(value)
+            changed = before != (len(self._perhaps), self._in_scratch)
 
     def addresses(self, access: Value) -> bool:
         """A register may merge a place with other lanes' values, so a doubtful access also needs `glc`."""
