@@ -97,7 +97,7 @@ class Function:
         self.syntax: Syntax | None = None  # once it is structured
         self.families: i64 = 0  # flags of every opcode that was ever used
         self.types: i64 = 0  # a bit for every type that was ever used
-        self.replacements: i64 = 0  # since the last `simplify`
+        self.replacements: i64 = 0  # of values, since the last `simplify`
         self.all_live = False  # nothing has been made, replaced or removed since dead code last went
         # Passes in a row often look for the same instructions. 0 once any list has changed.
         self._sought: i64 = 0

@@ -1,3 +1,5 @@
+"""Open addressing, with linear probing."""
+
 from typing import final
 
 from librt.vecs import vec

@@ -20,10 +20,12 @@ from shaderlift.ir.wrapping import WORD, to_stored
 
 MAX_VARIABLES: Final = 8
 ANY: Final = -1
+# Two more kinds of operand, above all opcodes. See `kind_of`.
 _ZERO: Final = 250
 _ONES: Final = 251
 _ROW_SHIFT: Final = 8
-_BIT_MODULUS: Final = 67  # leaves another remainder of each power of two below 2**66
+# Each power of two below 2**66 leaves a different remainder, so one division tells which bit is set.
+_BIT_MODULUS: Final = 67
 
 
 class Variable(NamedTuple):
@@ -111,6 +113,7 @@ class Matcher:
         self.type: i64 = rule.type
         self.constants = vec[i64](sorted(_constant_variables(source)))
         last = self.operands[min(len(self.operands) - 1, 1)]
+        # For the index: the kinds of the first two operands, and whether they must be one value.
         self.first = self.operands[0].kinds
         self.second = last.kinds if len(self.operands) > 1 else [ANY]
         self.repeats = len(self.operands) > 1 and 0 <= last.variable == self.operands[0].variable

@@ -7,6 +7,7 @@ from shaderlift.ir.program import Buffer, Texture
 from shaderlift.model.names import Carried, Interpolation, NumberType, Primitive
 from shaderlift.model.packing import Reader, reader_of
 
+# The fields of Buffer and Texture, whose annotations do not survive compiling.
 _BUFFER = tuple[int, int, bool]
 _TEXTURE = tuple[
     int,

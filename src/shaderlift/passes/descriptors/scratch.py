@@ -40,6 +40,7 @@ def _is_scratch(program: Program, places: Places, access: Value) -> bool:
     second, last = fn.arg(fn.arg(access, DESCRIPTOR), 1), fn.arg(fn.arg(access, DESCRIPTOR), 3)
     user_sgprs = program.shader.abi.user_sgprs
     if user_sgprs:
+        # It is then the first four words of the user data.
         return user_sgprs[0] == "scratch_buffer" and places.of(last) == [12]
     fields: i64 = places.number(last)
     return max(fields, 0) & ADDS_LANE != 0 and max(places.upper_half(second), 0) & INTERLEAVED != 0

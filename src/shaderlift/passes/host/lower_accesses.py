@@ -24,6 +24,7 @@ def lower_accesses(program: Program) -> None:
     ir: Builder | None = None
     blocks = fn.block_count()
     accesses = fn.find(op.MEMORY)
+    # The spaces up to this one take accesses of more than a word.
     last_wide: i64 = attr.SHARED if _keeps_shared_wide(program, accesses) else attr.BUFFER
     for access in accesses:
         space, size = fn.imm(access) & attr.SPACE, 1 << attr.size_log2(fn.imm(access))

@@ -32,7 +32,7 @@ def fold_decided(fn: Function) -> None:
 
 def fold_invariant_truths(fn: Function) -> None:
     """Finds the phis that stay constant only because each other do, as EXEC's bit does in nested loops."""
-    varying = zeros(fn.size + 2)
+    varying = zeros(fn.size + 2)  # with room for the constants false and true
     folding = _Folding(fn)
     while not folding.hope(varying):
         folding = _Folding(fn)

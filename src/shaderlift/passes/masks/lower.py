@@ -50,7 +50,7 @@ def _run_alone(program: Program, masks: Masks) -> bool:
             if not bystanders.cannot_tell(block, masks.truth_of(test), fn.opcode(test) == op.ANY_ACTIVE):
                 doubtful.append((test, block))
 
-    if doubtful and _has_empty_lanes(program) and masks.count_empty_lanes([test for test, _ in doubtful]):
+    if doubtful and _has_empty_lanes(program) and masks.may_see_empty_lanes([test for test, _ in doubtful]):
         return False
     # It is not enough that the lanes which come alone agree, if bystanders have a say too.
     swayed = [masks.truth_of(test) for test, _ in doubtful if bystanders.swayed.get(test)]

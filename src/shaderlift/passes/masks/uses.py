@@ -55,7 +55,7 @@ class Masks:
         fn = self._fn
         for block in fn.order:
             self._take_if_any(block)
-        self.needed = zeros(fn.size + 2)
+        self.needed = zeros(fn.size + 2)  # with room for the constants false and true
         for block in fn.order:
             self._need(self.truth_of(fn.condition(block)) or fn.condition(block))
         for value in fn.find(op.WRITES):
@@ -79,7 +79,7 @@ class Masks:
                     self._need(fn.arg(value, index))
         return True
 
-    def count_empty_lanes(self, tests: list[Value]) -> bool:
+    def may_see_empty_lanes(self, tests: list[Value]) -> bool:
         """Whether any tests a complement, in which the lanes that the launch left empty have their bits."""
         fn = self._fn
         instructions, complements = fn.instructions(), zeros(fn.size)

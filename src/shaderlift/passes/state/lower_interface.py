@@ -136,7 +136,7 @@ def _lower_store(program: Program, ir: Builder, store: Value, variable: i64, com
         if runtime.last_before_raster and program.stage != "tess_control":
             unwanted = variable == v.CLIP_DISTANCE and not runtime.clip_distances >> component & 1
         else:
-            unwanted = variable in _ROUTING  # only the last stage's count
+            unwanted = variable in _ROUTING  # they count only in the last stage
         if unwanted:
             fn.remove(store)
             return
