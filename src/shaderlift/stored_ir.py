@@ -82,4 +82,4 @@ def _unsettle(fn: Function) -> None:
     for value in fn.instructions():
         for index in range(fn.arg_count(value)):
             if arg := fn.arg(value, index):
-                fn.set_arg(value, index, fn.create(op.ALIAS, fn.type(arg), arg, 0, -1))
+                fn.set_arg(value, index, fn.alias(arg))

@@ -12,7 +12,6 @@ from shaderlift.ir.builder import Builder
 from shaderlift.ir.function import Function
 from shaderlift.ir.handles import NONE, Value
 
-_OFFSET, _LOWEST_LEVEL = 4, 7  # among the operands of SAMPLE
 _ACCESSES: Final = op.MEMORY | op.SAMPLED | op.STORAGE_IMAGE | op.DESCRIBED
 
 
@@ -43,22 +42,22 @@ def rewrite(fn: Function, rewrites: Sequence[Rewrite]) -> None:
 def _clamps_level(fn: Function, value: Value) -> bool:
     if fn.opcode(value) == op.READ_IMAGE:
         return bool(fn.imm(value) & attr.LOWEST_LEVEL)
-    return fn.opcode(value) == op.SAMPLE and bool(fn.arg(value, _LOWEST_LEVEL))
+    return fn.opcode(value) == op.SAMPLE and bool(fn.arg(value, op.LOWEST_LEVEL_ARG))
 
 
 def _drop_clamp(ir: Builder, value: Value) -> None:
     if ir.fn.opcode(value) == op.READ_IMAGE:
         ir.fn.set_imm(value, ir.fn.imm(value) & ~attr.LOWEST_LEVEL)
     else:
-        ir.fn.set_arg(value, _LOWEST_LEVEL, NONE)
+        ir.fn.set_arg(value, op.LOWEST_LEVEL_ARG, NONE)
 
 
 def _has_offset(fn: Function, value: Value) -> bool:
-    return fn.opcode(value) in (op.SAMPLE, op.GATHER) and bool(fn.arg(value, _OFFSET))
+    return fn.opcode(value) in (op.SAMPLE, op.GATHER) and bool(fn.arg(value, op.OFFSET_ARG))
 
 
 def _drop_offset(ir: Builder, value: Value) -> None:
-    ir.fn.set_arg(value, _OFFSET, NONE)
+    ir.fn.set_arg(value, op.OFFSET_ARG, NONE)
 
 
 def _is_sparse(fn: Function, value: Value) -> bool:

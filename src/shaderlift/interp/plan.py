@@ -83,10 +83,6 @@ def _leads_back(fn: Function, block: Block, target: Block) -> bool:
     return fn.position(target) <= fn.position(block)
 
 
-def _operands(fn: Function, value: Value) -> list[Value]:
-    return [fn.arg(value, index) for index in range(fn.arg_count(value))]
-
-
 def _live_values(fn: Function) -> set[Value]:
     pending = [*fn.find(op.WRITES), *(fn.condition(block) for block in fn.order if fn.not_taken(block))]
     live: set[Value] = set()
@@ -94,7 +90,7 @@ def _live_values(fn: Function) -> set[Value]:
         value = pending.pop()
         if value not in live:
             live.add(value)
-            pending += _operands(fn, value)
+            pending += list(fn.args(value))
     return live
 
 
@@ -110,7 +106,7 @@ def _add_block(program: Program, block: Block, live: set[Value], stretches: list
             stretches[-1].barrier, stretches[-1].edges = instruction, [Edge(len(stretches), [])]
             stretches.append(Stretch())
         elif opcode in HANDLERS:
-            operands = _operands(fn, value)
+            operands = list(fn.args(value))
             operands += [NONE] * (op.TABLE[opcode].arity - len(operands))
             stretches[-1].steps.append(Step(value, HANDLERS[opcode], instruction, operands))
         else:

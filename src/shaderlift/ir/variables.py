@@ -85,6 +85,11 @@ def is_builtin(variable: i64) -> bool:
     return variable >= POSITION
 
 
+def is_array(variable: i64) -> bool:
+    """Whether hosts declare it as an array, and not as a vector."""
+    return variable in (CLIP_DISTANCE, VIEWPORT_MASK, TESS_OUTER, TESS_INNER, SAMPLE_MASK)
+
+
 def is_per_vertex(variable: i64) -> bool:
     """Whether each vertex of a patch or primitive has its own."""
     return variable < PATCH or (variable >= POSITION and variable <= CLIP_DISTANCE)

@@ -80,12 +80,13 @@ def emit_resident(e: Emitter, value: Value) -> None:
 def _look_up(e: Emitter, value: Value, texture: Texture) -> None:
     fn = e.fn
     gathers = fn.opcode(value) == op.GATHER
-    level = not gathers and fn.arg(value, 2) != 0
-    gradients, clamp = not gathers and fn.arg(value, 5) != 0, not gathers and fn.arg(value, 7) != 0
+    level = not gathers and fn.arg(value, op.LEVEL_ARG) != 0
+    gradients = not gathers and fn.arg(value, op.DX_ARG) != 0
+    clamp = not gathers and fn.arg(value, op.LOWEST_LEVEL_ARG) != 0
     biased = level and fn.imm(value) & attr.BIAS != 0
 
     # The reference and then the level follow the coordinates, but no earlier than in z and w.
-    used = types.length_of(fn.type(fn.arg(value, 1)))
+    used = types.length_of(fn.type(fn.arg(value, op.COORDINATES_ARG)))
     if texture.shadow or level:
         e.emit("MOV.F T, %f1;", value)
     if clamp:
@@ -111,10 +112,10 @@ def _look_up(e: Emitter, value: Value, texture: Texture) -> None:
     elif clamp or used > _SECOND_VECTOR:
         e.emit("U, ")
     _unit(e, value, texture)
-    if fn.arg(value, 4) and gathers:
+    if fn.arg(value, op.OFFSET_ARG) and gathers:
         e.emit(", offset(%s4)", value)
-    elif fn.arg(value, 4):
-        _constant_offset(e, fn.arg(value, 4))
+    elif fn.arg(value, op.OFFSET_ARG):
+        _constant_offset(e, fn.arg(value, op.OFFSET_ARG))
     e.emit("; MOV.F %R, %R.x;" if texture.shadow and not gathers else ";", value)
 
 
@@ -130,7 +131,7 @@ def _fetch(e: Emitter, value: Value, texture: Texture) -> None:
     if texture.multisample:
         e.emit("MOV.U T.w, %u3; TXFMS", value)
     else:
-        e.emit("MOV.U T.w, %u2; TXF" if e.fn.arg(value, 2) else "MOV.U T.w, 0; TXF", value)
+        e.emit("MOV.U T.w, %u2; TXF" if e.fn.arg(value, op.LEVEL_ARG) else "MOV.U T.w, 0; TXF", value)
     _modifiers(e, value, _KINDS[texture.number_type])
     e.emit(" %R, T, ", value)
     _unit(e, value, texture)

@@ -308,7 +308,7 @@ class Expressions:
             self._subscript(fn.imm(value))
 
     def _subscript(self, slot: i64) -> None:
-        if interface.is_array(v.variable_of(slot)):
+        if v.is_array(v.variable_of(slot)):
             self._out.append(ord("["))
             write_decimal(self._out, v.component_of(slot))
             self._out.append(ord("]"))

@@ -77,7 +77,7 @@ def template(unit: Unit, access: Value) -> str:
     if opcode == op.GATHER:
         return _gather(unit, access, texture, name)
     if opcode == op.FETCH:
-        last = ", $3i" if texture.multisample else ", $2i" if fn.arg(access, 2) else ""
+        last = ", $3i" if texture.multisample else ", $2i" if fn.arg(access, op.LEVEL_ARG) else ""
         return _texels(unit, access, texture, "texelFetch", f"{name}, $1i{last}", "")
     if opcode == op.TEXTURE_SIZE:
         return _padded(f"textureSize({name}, $1i)" if fn.arg(access, 1) else f"textureSize({name})", texture)
@@ -116,24 +116,24 @@ def _sample(unit: Unit, access: Value, texture: Texture, name: str) -> str:
     if texture.shadow and shadow_levels.is_missing(fn, access):
         function, extra, bias = shadow_levels.substitute(unit, access, name)
         operands += extra
-    elif fn.arg(access, 5):
+    elif fn.arg(access, op.DX_ARG):
         function, operands = "textureGrad", operands + ", $5f, $6f"
     elif fn.imm(access) & attr.BIAS:
         bias = ", $2f"
-    elif fn.arg(access, 2):
+    elif fn.arg(access, op.LEVEL_ARG):
         function, operands = "textureLod", operands + ", $2f"
-    if fn.arg(access, 4):
+    if fn.arg(access, op.OFFSET_ARG):
         function, operands = function + "Offset", operands + ", $4i"
-    if fn.arg(access, 7):
+    if fn.arg(access, op.LOWEST_LEVEL_ARG):
         unit.require("lod_clamp", "GL_ARB_sparse_texture_clamp")
         function, operands = function + "ClampARB", operands + ", $7f"
     return _texels(unit, access, texture, function, operands, bias)
 
 
 def _gather(unit: Unit, access: Value, texture: Texture, name: str) -> str:
-    channel = unit.fn.imm(access) >> attr.CHANNEL_SHIFT & 3
+    channel = i64(0) if texture.shadow else unit.fn.imm(access) >> attr.CHANNEL_SHIFT & 3
     function, operands = "textureGather", f"{name}, $1f, $3f" if texture.shadow else f"{name}, $1f"
-    if unit.fn.arg(access, 4):
+    if unit.fn.arg(access, op.OFFSET_ARG):
         function, operands = "textureGatherOffset", operands + ", $4i"
     return _texels(unit, access, texture, function, operands, f", {channel}" if channel else "")
 

@@ -88,12 +88,8 @@ def is_precise(program: Program, output: i64) -> bool:
     return not v.is_builtin(output) and kind_of(program, output, True) == FLOAT
 
 
-def is_array(variable: i64) -> bool:
-    return variable in (v.CLIP_DISTANCE, v.VIEWPORT_MASK, v.TESS_OUTER, v.TESS_INNER, v.SAMPLE_MASK)
-
-
 def is_vector(variable: i64) -> bool:
-    return variable <= v.POSITION or (v.LENGTHS[variable] > 1 and not is_array(variable))
+    return variable <= v.POSITION or (v.LENGTHS[variable] > 1 and not v.is_array(variable))
 
 
 def has_khr_subgroups(unit: Unit) -> bool:

@@ -7,14 +7,9 @@ from typing import Final
 
 from shaderlift.backends.glsl.unit import Unit
 from shaderlift.ir import attributes as attr
+from shaderlift.ir import opcodes as op
 from shaderlift.ir.function import Function
 from shaderlift.ir.handles import Value
-
-# Among the operands of SAMPLE.
-_LEVEL: Final = 2
-_REFERENCE: Final = 3
-_GRADIENT: Final = 5
-_LOWEST_LEVEL: Final = 7
 
 _ARRAY_GRADIENT: Final = """\
 vec2 gradient(sampler2DArrayShadow array, float level, vec2 axis) {
@@ -34,9 +29,9 @@ vec3 gradient(samplerCubeShadow cube, vec3 direction, float level, vec2 axis) {
 
 def is_missing(fn: Function, sample: Value) -> bool:
     """Of a sample that compares."""
-    shape, has_level = fn.imm(sample) & attr.SHAPE, fn.arg(sample, _LEVEL) != 0
+    shape, has_level = fn.imm(sample) & attr.SHAPE, fn.arg(sample, op.LEVEL_ARG) != 0
     if shape == attr.SHAPE_CUBE_ARRAY:
-        return has_level or fn.arg(sample, _GRADIENT) != 0
+        return has_level or fn.arg(sample, op.DX_ARG) != 0
     if shape == attr.SHAPE_CUBE:
         return has_level and not fn.imm(sample) & attr.BIAS
     return has_level and shape == attr.SHAPE_2D_ARRAY
@@ -44,11 +39,11 @@ def is_missing(fn: Function, sample: Value) -> bool:
 
 def repeats_operands(fn: Function, sample: Value) -> bool:
     """Whether a substitute may write them more than once."""
-    return fn.arg(sample, _REFERENCE) != 0 and is_missing(fn, sample) and not _is_base_level(fn, sample)
+    return fn.arg(sample, op.REFERENCE_ARG) != 0 and is_missing(fn, sample) and not _is_base_level(fn, sample)
 
 
 def _is_base_level(fn: Function, sample: Value) -> bool:
-    level = fn.arg(sample, _LEVEL)
+    level = fn.arg(sample, op.LEVEL_ARG)
     return fn.is_constant(level) and not fn.imm(level) and not fn.imm(sample) & attr.BIAS
 
 
@@ -73,7 +68,7 @@ def _of_cube_array(unit: Unit, sample: Value) -> tuple[str, str, str]:
     is_base = _is_base_level(fn, sample)
     if is_base and program.stage != "fragment":
         return "texture", "", ""
-    is_plain = not fn.arg(sample, _GRADIENT) and not fn.arg(sample, _LOWEST_LEVEL)
+    is_plain = not fn.arg(sample, op.DX_ARG) and not fn.arg(sample, op.LOWEST_LEVEL_ARG)
     if is_plain and not fn.imm(sample) & attr.SPARSE and program.profile.shadow_lod:
         unit.require("shadow_lod", "GL_EXT_texture_shadow_lod")
         return ("texture", "", ", $2f") if fn.imm(sample) & attr.BIAS else ("textureLod", ", $2f", "")

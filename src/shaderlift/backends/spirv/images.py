@@ -202,9 +202,9 @@ def emit_image(e: Emitter, value: Value) -> i64:
         return _gather(e, access)
     if opcode == op.FETCH:
         access.add(access.image())
-        access.add(e.arg(value, 1))
-        access.add_given(spv.ImageOperandsLodMask, 2)
-        access.add_given(spv.ImageOperandsSampleMask, 3)
+        access.add(e.arg(value, op.COORDINATES_ARG))
+        access.add_given(spv.ImageOperandsLodMask, op.LEVEL_ARG)
+        access.add_given(spv.ImageOperandsSampleMask, op.SAMPLE_ARG)
         return access.texels(spv.OpImageFetch, 4)
     if opcode in (op.IMAGE_LOAD, op.IMAGE_STORE, op.IMAGE_ATOMIC):
         return _storage(e, access)
@@ -213,19 +213,19 @@ def emit_image(e: Emitter, value: Value) -> i64:
 
 def _sample(e: Emitter, access: _Access) -> i64:
     fn, value = e.fn, access.value
-    compares, biased = fn.arg(value, 3) != 0, fn.imm(value) & attr.BIAS != 0
+    compares, biased = fn.arg(value, op.REFERENCE_ARG) != 0, fn.imm(value) & attr.BIAS != 0
     access.add(access.loaded())
-    access.add(e.arg(value, 1))
+    access.add(e.arg(value, op.COORDINATES_ARG))
     if compares:
-        access.add(e.arg(value, 3))
-    access.add_given(spv.ImageOperandsBiasMask if biased else spv.ImageOperandsLodMask, 2)
-    access.add_given(spv.ImageOperandsGradMask, 5)
-    access.add_given(spv.ImageOperandsGradMask, 6)
+        access.add(e.arg(value, op.REFERENCE_ARG))
+    access.add_given(spv.ImageOperandsBiasMask if biased else spv.ImageOperandsLodMask, op.LEVEL_ARG)
+    access.add_given(spv.ImageOperandsGradMask, op.DX_ARG)
+    access.add_given(spv.ImageOperandsGradMask, op.DY_ARG)
     access.add_offset()
-    if fn.arg(value, 7):
+    if fn.arg(value, op.LOWEST_LEVEL_ARG):
         e.require("lod_clamp", spv.CapabilityMinLod)
-        access.add_given(spv.ImageOperandsMinLodMask, 7)
-    if fn.arg(value, 5) or (fn.arg(value, 2) and not biased):
+        access.add_given(spv.ImageOperandsMinLodMask, op.LOWEST_LEVEL_ARG)
+    if fn.arg(value, op.DX_ARG) or (fn.arg(value, op.LEVEL_ARG) and not biased):
         opcode: i64 = spv.OpImageSampleDrefExplicitLod if compares else spv.OpImageSampleExplicitLod
     else:
         opcode = spv.OpImageSampleDrefImplicitLod if compares else spv.OpImageSampleImplicitLod
@@ -234,10 +234,12 @@ def _sample(e: Emitter, access: _Access) -> i64:
 
 def _gather(e: Emitter, access: _Access) -> i64:
     value = access.value
-    compares = e.fn.arg(value, 3) != 0
+    compares = e.fn.arg(value, op.REFERENCE_ARG) != 0
     access.add(access.loaded())
-    access.add(e.arg(value, 1))
-    access.add(e.arg(value, 3) if compares else e.u32(e.fn.imm(value) >> attr.CHANNEL_SHIFT & 3))
+    access.add(e.arg(value, op.COORDINATES_ARG))
+    access.add(
+        e.arg(value, op.REFERENCE_ARG) if compares else e.u32(e.fn.imm(value) >> attr.CHANNEL_SHIFT & 3)
+    )
     access.add_offset()
     return access.texels(spv.OpImageDrefGather if compares else spv.OpImageGather, 4)
 

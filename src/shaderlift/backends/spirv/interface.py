@@ -45,10 +45,6 @@ _BUILTINS: Final = {
 }
 
 
-def _is_array(variable: i64) -> bool:
-    return variable in (v.CLIP_DISTANCE, v.VIEWPORT_MASK, v.TESS_OUTER, v.TESS_INNER, v.SAMPLE_MASK)
-
-
 def _storage_class(output: bool) -> i64:
     return spv.StorageClassOutput if output else spv.StorageClassInput
 
@@ -75,14 +71,14 @@ def declare(e: Emitter, variable: i64, output: bool) -> i64:
         return id
     module, program = e.module, e.program
     type, length = _element_type(e, variable, output), program.length_of(variable, output)
-    if _is_array(variable):
+    if v.is_array(variable):
         type = module.type_array(type, e.u32(length))
     elif length > 1:
         type = module.type_vector(type, length)
     vertices = program.vertices_with(variable, output)
     id = e.variable(module.type_array(type, e.u32(vertices)) if vertices else type, _storage_class(output))
     e.declared.put(key, id)
-    if length == 1 and not _is_array(variable):
+    if length == 1 and not v.is_array(variable):
         e.declared.put(_SCALAR_KEYS | id, 1)
 
     if v.is_builtin(variable):

@@ -75,9 +75,8 @@ class Repair:
             if operand >= 0:
                 writers = starts[target] if target in starts else vec[Block]()
                 # What has entered a loop is not on its way round it.
-                enters = len(writers) > 0 and fn.position(writers[-1]) < fn.position(target) < fn.position(
-                    start
-                )
+                header = fn.position(target)
+                enters = len(writers) > 0 and fn.position(writers[-1]) < header < fn.position(start)
                 starts[target] = append(append(writers, target) if enters else writers, start)
                 phi = fn.first_phi(target)
                 while phi:
