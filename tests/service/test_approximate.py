@@ -5,6 +5,8 @@ from dataclasses import replace
 
 import pytest
 from gcn import running as gcn
+from gcn.pipelines import CLEAR, WIDTH
+from gcn.test_geometry import COPY, geometry, point
 from graphics.draws import FLAT, WHITE, draw, fragment, load, program, vertex
 from guest import compute_job, rows, words
 from service.shaders import EXAMPLES, compiled, kernel, mixture, refused
@@ -22,6 +24,7 @@ from shaderlift import (
     approximate,
 )
 from shaderlift.approximate.in_ir import REWRITES
+from shaderlift.gcn.isa.assembler import assemble as gcn_assemble
 from shaderlift.runtime import compile_pipeline
 
 SKIPPED, ENDS = "the instruction is skipped", "the shader ends here"
@@ -137,6 +140,41 @@ def test_pipeline_state_that_the_host_lacks_is_ignored():
     assert (
         output.code == shaderlift.compile(shader, runtime=RuntimeInfo(point_size=2.0), profile=profile).code
     )
+
+
+def test_a_generated_stage_keeps_what_it_knows_of_its_neighbours():
+    state = RuntimeInfo(primitive_list="quads", previous_outputs=())
+    shader = Shader(arch="maxwell", stage="geometry", generated=True, runtime=state)
+    runtime = replace(state, captures=(Capture("position", 0, 0, 0, 4),))
+    profile = Profile(transform_feedback=False)
+    output = shaderlift.compile(shader, runtime=runtime, profile=profile, approximate=True)
+    assert listed(output) == [("", "RuntimeInfo.captures is ignored")]
+    assert output.code == shaderlift.compile(shader, profile=profile).code
+
+
+def test_an_integer_target_stays_one_without_its_second_source():
+    shader, runtime = draw(vertex(), WHITE).shaders[1], RuntimeInfo(target_types={0: "uint"})
+    output = shaderlift.compile(shader, runtime=replace(runtime, dual_source=True), approximate=True)
+    assert listed(output) == [("", "RuntimeInfo.dual_source is ignored")]
+    assert output.code == shaderlift.compile(shader, runtime=runtime).code
+
+
+@pytest.mark.parametrize("in_memory", [False, True])
+@pytest.mark.parametrize("size", [16, 12], ids=["whole", "halved"])
+def test_code_that_is_cut_short_ends_at_its_last_instruction(size, in_memory):
+    code = gcn_assemble("buffer_store_dword v0, off, s[0:3], 0\nv_mov_b32 v0, 0x12345")[:size]
+    shader = Shader(arch="gcn", stage="compute", code=code, group_size=(1, 1, 1))
+    if in_memory:
+        shader = replace(shader, code=b"", address=0x4000, environment=Snapshot(memory={0x4000: code}))
+    reflection = shaderlift.compile(shader, approximate=True).reflection
+    assert [(each.address, each.stand_in) for each in reflection.approximations] == [(8, ENDS)]
+    assert reflection.storage_buffers
+
+
+@pytest.mark.parametrize("extra", ["buffer_store_dword v2, off, s[8:11], 0", "s_setvskip s0, s1"])
+def test_a_refused_copy_shader_draws_nothing(device, extra):
+    result, stand_ins = run(device, geometry(point(0, 0), copy=f"{COPY}\n{extra}"), "colour", "f")
+    assert result == [[CLEAR] * 4] * WIDTH and stand_ins == [("", NOTHING)]
 
 
 def test_vertex_a_is_patched_apart_from_the_program_after_it():

@@ -83,6 +83,7 @@ class _Search:
         chosen, outcome = self._complete([], first)
         if isinstance(outcome, _Refusal):
             statement = _stated(outcome, "the whole shader does nothing")
+            self.shader = in_code.without_exports(self.shader)
             chosen = [_StandIn(patch, statement) for patch in in_code.end_at_entries(self.shader)]
             chosen, outcome = self._complete(chosen, self._try(chosen))
         if isinstance(outcome, _Refusal):
@@ -113,7 +114,8 @@ class _Search:
         """The mildest first."""
         address = refusal.error.address
         if address is None:
-            for field, default in vars(RuntimeInfo()).items():
+            # From the end: the first fields are facts about the pipeline, whose loss only brings new trouble.
+            for field, default in reversed(vars(RuntimeInfo()).items()):
                 if getattr(self._runtime, field) != default:
                     yield _StandIn(field, _stated(refusal, f"RuntimeInfo.{field} is ignored"))
             return

@@ -36,7 +36,15 @@ class Place:
         self._size, self.decodes = measure(read_code(self._program, address))
 
     def may_fall_through(self) -> bool:
+        if self._is_last():
+            return False
         return not (instruction_at(self._program, self.address) or "").startswith(_NEVER_FALL_THROUGH)
+
+    def _is_last(self) -> bool:
+        left = len(self._program.code) - code_offset(self._program, self.address)
+        if 0 < left <= len(self._program.code):
+            return left <= self._size
+        return not read_code(self._program, self.address + self._size)
 
     def skip(self) -> Patch:
         nothing = _NOTHING[self._program.arch]
@@ -79,6 +87,12 @@ def end_at_entries(shader: Shader) -> Iterator[Patch]:
     yield Patch(False, _FIRST_MAXWELL_INSTRUCTION, _END["maxwell"])
     if shader.vertex_a is not None:
         yield Patch(True, _FIRST_MAXWELL_INSTRUCTION, _END["maxwell"])
+
+
+def without_exports(shader: Shader) -> Shader:
+    """Empties the copy shader, whose refusals have no address to patch."""
+    copy = shader.copy_shader
+    return replace(shader, copy_shader=copy and replace(copy, code=_END["gcn"], entry=0))
 
 
 def patched(shader: Shader, guest: Guest, patches: Sequence[Patch]) -> Shader:

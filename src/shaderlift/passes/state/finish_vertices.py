@@ -35,12 +35,12 @@ def finish_vertices(program: Program) -> None:
     if runtime.captures:
         _place_captures(program, written)
     ir = Builder(fn)
-    if program.stage == "geometry":
-        for access in accesses:
-            if fn.opcode(access) == op.EMIT_VERTEX:
-                ir.at(access)
-                _finish(program, ir, written, gaps, fn.imm(access))
-    else:
+    emits = [access for access in accesses if fn.opcode(access) == op.EMIT_VERTEX]
+    for emit in emits:
+        ir.at(emit)
+        _finish(program, ir, written, gaps, fn.imm(emit))
+    # Vulkan wants a point size even from a geometry shader that emits nothing.
+    if not emits:
         for block in fn.exits():
             ir.at_end(block)
             _finish(program, ir, written, gaps, 0)
