@@ -55,6 +55,14 @@ def test_only_recorded_reads_of_the_environment_count(cache, misses):
     assert len(misses) == 2
 
 
+def test_a_key_that_cannot_be_packed_does_not_fail_the_compile(cache):
+    shader = replace(numbered(1), names={"unused": Path("no string")})
+    with pytest.warns(CacheWarning, match="left out of the cache"):
+        assert contents(cache.compile(shader)) == compiled(shader)
+        with pytest.raises(ShaderError, match="loop limit"):
+            cache.compile(numbered(1), loop_limit=1 << 70)
+
+
 def _flipped(switches):
     return [{name: not value} for name, value in switches.items() if isinstance(value, bool)]
 

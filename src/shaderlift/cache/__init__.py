@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 from functools import cache, partial
 from hashlib import sha256
 from pathlib import Path
@@ -33,7 +34,11 @@ class Cache:
         """What `shaderlift.compile` gives. Failures, and results of custom `passes`, are not kept."""
         if options.get("passes") is not None:
             return api.compile(shader, target, **options)
-        key = _key(shader, target, options)
+        try:
+            key = _key(shader, target, options)
+        except TypeError as error:
+            warnings.warn(f"a shader is left out of the cache: {error}", CacheWarning, stacklevel=2)
+            return api.compile(shader, target, **options)
         bindings: Bindings | None = options.get("bindings")
         for reads, result in self._store.variants(key):
             if _still_hold(reader_of(tuple[Read, ...])(unpack(reads)), shader.environment):
