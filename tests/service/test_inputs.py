@@ -3,8 +3,9 @@
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 import pytest
-from service.shaders import numbered
+from service.shaders import numbered, textured
 
 import shaderlift
 from shaderlift import (
@@ -16,6 +17,7 @@ from shaderlift import (
     RuntimeInfo,
     Shader,
     ShaderError,
+    Source,
     Tessellation,
     TextureInfo,
     Varying,
@@ -31,7 +33,12 @@ kernel = partial(Shader, arch="maxwell", stage="compute")
         (lambda: kernel(stage="pixel"), "stage is one of"),
         (lambda: kernel(group_size=(0, 1, 1)), "0 x 1 x 1 is not 1 to 1024 threads"),
         (lambda: kernel(group_size=(64, 32, 1)), "not 1 to 1024 threads"),
-        (lambda: kernel(shared_bytes=-4), "negative"),
+        (lambda: kernel(shared_bytes=-4), "shared_bytes is from 0 to 4294967295, not -4"),
+        (lambda: kernel(local_bytes=1 << 32), "local_bytes is from 0"),
+        (lambda: kernel(address=(1 << 64) - 1), "address is from 0"),
+        (lambda: kernel(constants={1 << 40: b""}), "bank of constants is from 0 to 17"),
+        (lambda: kernel(arch="gcn", registers={"COMPUTE_PGM_RSRC1": -1}), "COMPUTE_PGM_RSRC1 is from 0"),
+        (lambda: Abi(apertures=(Source(255, 0), Source(0, 0))), "aperture starts in bank 0"),
         (lambda: Abi(storage_alignment=0), "power of two, not 0"),
         (lambda: TextureInfo("2D"), "type is one of"),
         (lambda: TextureInfo("2d", "int"), "number_type is one of float, uint, sint"),
@@ -67,3 +74,25 @@ def test_a_wrong_value_is_named(make, cause):
 def test_code_may_be_a_slice_of_memory(kind):
     shader = numbered(1)
     assert shaderlift.compile(replace(shader, code=kind(shader.code))).code == shaderlift.compile(shader).code
+
+
+@pytest.mark.parametrize("kind", [bytearray, memoryview])
+def test_answers_may_be_slices_and_numpy_numbers(kind):
+    shader = textured()
+    snapshot = replace(shader.environment, memory={0x1000: shader.code + bytes(1 << 12)})
+
+    class Live:
+        texture = snapshot.texture
+
+        def read_memory(self, address, size):
+            return kind(snapshot.read_memory(address, size))
+
+        def read_constant(self, bank, offset):
+            return np.uint32(snapshot.read_constant(bank, offset))
+
+    plain, live = (
+        shaderlift.compile(replace(shader, code=b"", address=0x1000, environment=environment))
+        for environment in (snapshot, Live())
+    )
+    assert live.code == plain.code
+    assert repr(live.reflection.reads) == repr(plain.reflection.reads)

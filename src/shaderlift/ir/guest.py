@@ -1,14 +1,16 @@
 """The only way to the Environment: it asks each question once, and records the answer."""
 
-from typing import Final, final
+from operator import index
+from typing import Any, Final, final
 
-from shaderlift.model import Environment, Read, Shader, TextureInfo
+from shaderlift.model import Read, Shader, TextureInfo
 
 
 @final
 class Guest:
     def __init__(self, shader: Shader) -> None:
-        self._environment: Final[Environment] = shader.environment
+        # Untyped, or compiled code would reject a slice of a bytearray and a NumPy number as answers.
+        self._environment: Final[Any] = shader.environment
         self._compiled_banks: Final = shader.constants
         self._memory: Final[dict[tuple[int, ...], bytes | None]] = {}
         self._constants: Final[dict[int, int | None]] = {}
@@ -18,8 +20,8 @@ class Guest:
         question: tuple[int, ...] = (address, size)
         if question in self._memory:
             return self._memory[question]
-        data = self._environment.read_memory(address, size)
-        data = self._memory[question] = None if data is None else bytes(data)
+        answer = self._environment.read_memory(address, size)
+        data = self._memory[question] = None if answer is None else bytes(answer)
         return data
 
     def compiled_constant(self, bank: int, offset: int) -> int | None:
@@ -33,7 +35,8 @@ class Guest:
         question = bank << 32 | offset
         if question in self._constants:
             return self._constants[question]
-        word = self._constants[question] = self._environment.read_constant(bank, offset)
+        answer = self._environment.read_constant(bank, offset)
+        word = self._constants[question] = None if answer is None else index(answer)
         return word
 
     def texture(self, handle: int) -> TextureInfo | None:

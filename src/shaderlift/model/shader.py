@@ -22,6 +22,8 @@ USER_SGPR_WORDS = {
     "flat_scratch": 2,
     "scratch_size": 1,
 }
+_LAST_WORD = (1 << 32) - 1
+_LAST_ADDRESS = (1 << 62) - 1  # far above any guest's, and low enough for sums in 64 signed bits
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +50,8 @@ class Abi:
     def __post_init__(self) -> None:
         check_alignment("the guest's storage_alignment", self.storage_alignment)
         check_range("texture_bank", self.texture_bank, 0, LAST_BANK)
+        if any(aperture.bank for aperture in self.apertures or ()):
+            raise ShaderError("the way to an aperture starts in bank 0, the user SGPRs")
         if self.bindings is not None:
             check_choice("the API of the bindings", self.bindings, Api)
         for name in self.user_sgprs:
@@ -111,5 +115,10 @@ class Shader:
             x, y, z = self.group_size
             if min(x, y, z) < 1 or x * y * z > 1024:
                 raise ShaderError(f"the group size {x} x {y} x {z} is not 1 to 1024 threads")
-        if min(self.shared_bytes or 0, self.static_shared_bytes, self.local_bytes) < 0:
-            raise ShaderError("the size of a shader's shared or local memory is negative")
+        for name in ("entry", "shared_bytes", "static_shared_bytes", "local_bytes"):
+            check_range(name, getattr(self, name) or 0, 0, _LAST_WORD)
+        check_range("a shader's address", self.address, 0, _LAST_ADDRESS)
+        for bank in self.constants:
+            check_range("each bank of constants", bank, 0, LAST_BANK)
+        for name, word in self.registers.items():
+            check_range(name, word, 0, _LAST_WORD)
