@@ -40,6 +40,7 @@ COLD = [
     "passes/masks/proofs/agreement.py",
     "passes/masks/proofs/comparisons.py",
     "passes/masks/proofs/leftovers.py",
+    "passes/spills/saves.py",
     "passes/features/*",
     "passes/waves/*",
     "passes/state/infer_primitive.py",

@@ -227,11 +227,40 @@ def test_the_address_of_a_slot_may_itself_be_spilled():
     )
 
 
-@pytest.mark.parametrize(
+UNBOUNDED = pytest.mark.parametrize(
     "store", [f"store{LOCAL} %v, _, 0", "store[space=generic size=4] %a, %b, 0"], ids=["local", "generic"]
 )
+
+
+@UNBOUNDED
 def test_a_slot_that_a_computed_address_may_reach_stays_in_memory(store):
-    check_unchanged(f"{SAVED}; {store}; {RELOADED}")
+    check_unchanged(f"store{LOCAL} 64, _, %v; {store}; {RELOADED}")
+
+
+@UNBOUNDED
+def test_spilled_scalars_are_assumed_to_be_out_of_its_reach(store):
+    text = f"{SAVED}; {store}; {RELOADED}"
+    check(text, f"{store}; store 0, _, %a; return")
+    program = parse(START + text)
+    optimise(program)
+    assert any("no pointer reaches" in line for line in program.assumptions)
+
+
+@UNBOUNDED
+def test_a_slot_may_become_part_of_an_array(store):
+    array = f"{store}; %element: u32 = load{LOCAL} 64; store 4, _, %element; return"
+    check(f"{SAVED}; {RELOADED.replace('return', array)}", f"{SAVED}; store 0, _, %a; {array}")
+
+
+@UNBOUNDED
+def test_a_register_may_be_loaded_before_its_first_save(store):
+    first = f"%old: u32 = load{LOCAL} 64; %r: u32 = write_lane %old, 3, %a; store{LOCAL} 64, _, %r"
+    check(f"{first}; {store}; {RELOADED}", f"{store}; store 0, _, %a; return")
+
+
+def test_a_save_stays_for_a_reload_at_an_unknown_address():
+    other = f"%t: u32 = load{LOCAL} %b; %y: u32 = read_lane %t, 3; store 4, _, %y"
+    check_unchanged(f"{SAVED}; {other}; {RELOADED}")
 
 
 def test_an_array_beside_a_slot_does_not_hold_it_back():

@@ -13,6 +13,7 @@ from shaderlift.ir import attributes as attr
 from shaderlift.ir import opcodes as op
 from shaderlift.ir.addresses import constant_term
 from shaderlift.ir.builder import Builder
+from shaderlift.ir.function import Function
 from shaderlift.ir.handles import Value
 from shaderlift.ir.known_bits import possible_bits
 from shaderlift.ir.program import Program
@@ -35,6 +36,14 @@ def promote_scratch(program: Program) -> None:
         if promotion.applies_to(access):
             promotion.promote(access)
     promotion.ssa.finish()
+    if promotion.has_pinned() and any(_reads_constant_lane(fn, value) for value in fn.find(op.LANES)):
+        from shaderlift.passes.spills.saves import forward_saves
+
+        forward_saves(program)
+
+
+def _reads_constant_lane(fn: Function, value: Value) -> bool:
+    return fn.opcode(value) == op.READ_LANE and fn.is_constant(fn.arg(value, 1))
 
 
 @final
@@ -62,6 +71,9 @@ class _Promotion:
     def _pin_range(self, first: i64, last: i64) -> None:
         self._first_pinned = min(self._first_pinned, first & -_WIDEST)
         self._last_pinned = max(self._last_pinned, last | _WIDEST - 1)
+
+    def has_pinned(self) -> bool:
+        return self._last_pinned >= 0
 
     def applies_to(self, access: Value) -> bool:
         fn = self._fn
