@@ -267,6 +267,20 @@ def test_moves_relative_to_m0(device):
         assert compute(device, body.format(index), [[5, 6, 7, 8]], **state) == [[5, 6, 8, 8]]
 
 
+@pytest.mark.parametrize(
+    "index", ["s_mov_b32 m0, s8", "s_and_b32 m0, s8, 3\nv_mov_b32 v9, v0"], ids=["any", "bounded"]
+)
+def test_a_relative_move_leaves_a_scalar_in_an_empty_lane(device, index):
+    body = f"""
+        {index}
+        v_writelane_b32 v9, s9, 40
+        v_movreld_b32 v0, v1
+        v_readlane_b32 s20, v9, 40
+        v_mov_b32 v3, s20
+    """
+    assert compute(device, body, [[5, 6, 7, 8]], user_data=[2, 99]) == [[5, 6, 6, 99]]
+
+
 def test_lanes_that_are_really_read_and_written(device):
     body = """
         v_writelane_b32 v0, 9, s8

@@ -54,7 +54,7 @@ def _lift(program: Program, rsrc1_name: str, set_up: Lifter) -> None:
     spans = Graph(fn, trace, program.stage != "fragment").spans
     cfg.normalise(fn)
 
-    m = Machine(program, rsrc1_name)
+    m = Machine(program, trace, rsrc1_name)
     m.ssa.filling = 0
     set_up_exec(m)
     set_up(m)

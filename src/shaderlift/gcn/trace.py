@@ -17,6 +17,8 @@ from shaderlift.ir.program import Program
 from shaderlift.model import ShaderError
 from shaderlift.model.limits import MAX_CALL_DEPTH, max_inlined
 
+_CHANNELS: Final = 4
+
 
 @final
 class Frame:
@@ -62,6 +64,7 @@ class Trace:
         self.joins = vec[i64]()  # steps that do not only follow the one before
         self.returns: Final[set[int]] = set()
         self._parents = _column(words)  # the step from which each was first reached, passing over calls
+        self._spill_registers: set[int] | None = None
 
         entry: i64 = program.shader.entry
         if not code.contains(entry):
@@ -69,6 +72,22 @@ class Trace:
         self._pending: Final[list[Edge]] = [Edge(0, False, Frame(None, 0, entry, 0), entry, 0)]
         while self._pending:
             self._follow(self._pending.pop())
+
+    def spill_registers(self) -> set[int]:
+        """The VGPRs that only `v_writelane_b32` names as its result."""
+        if self._spill_registers is None:
+            i = self._instruction
+            by_lane: set[int] = set()
+            whole: set[int] = set()
+            for step in range(1, self.count):
+                self._code.decode(i, self.addresses[step])
+                written = by_lane if i.row.mnemonic == "v_writelane_b32" else whole
+                written.update(range(i.dst, i.dst + i.row.dst_type.words))
+                if i.row.format in ("MUBUF", "MTBUF", "MIMG"):
+                    words = i64(_CHANNELS) if i.row.format == "MIMG" else i.row.data_type.words
+                    whole.update(range(i.vdata, i.vdata + words))
+            self._spill_registers = by_lane - whole
+        return self._spill_registers
 
     def _follow(self, edge: Edge) -> None:
         instruction, frame, address, parent = self._instruction, edge.frame, edge.address, edge.parent

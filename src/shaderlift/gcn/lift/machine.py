@@ -11,6 +11,7 @@ from mypy_extensions import i64
 
 from shaderlift.gcn.isa import operands as o
 from shaderlift.gcn.isa.instruction import Instruction
+from shaderlift.gcn.trace import Trace
 from shaderlift.ir import attributes as attr
 from shaderlift.ir import opcodes as op
 from shaderlift.ir.builder import Builder
@@ -28,8 +29,9 @@ _USUAL_RSRC1: Final = 0xC0 << 12 | 63  # round to nearest, flush the denormals o
 
 @final
 class Machine:
-    def __init__(self, program: Program, rsrc1_name: str) -> None:
+    def __init__(self, program: Program, trace: Trace, rsrc1_name: str) -> None:
         self.program: Final = program
+        self.trace: Final = trace
         self.fn: Final = program.fn
         words: i64 = len(program.shader.code) >> 2
         self.ir: Final = Builder(program.fn, 32 + 2 * words)

@@ -10,6 +10,7 @@ from shaderlift.gcn.lift.vector_integer import lowest_bit
 from shaderlift.ir import opcodes as op
 from shaderlift.ir.builder import Builder
 from shaderlift.ir.handles import Value
+from shaderlift.ir.known_bits import possible_bits
 from shaderlift.ir.types import U32, U64
 
 
@@ -22,9 +23,14 @@ def _indices(m: Machine, base: i64) -> range:
     if base < o.VGPR:
         raise m.refusal("only VGPRs can be indexed")
     count, index = o.VGPR + m.vgpr_count - base, m.read(o.M0)
-    return (
-        range(m.fn.imm(index), min(m.fn.imm(index) + 1, count)) if m.fn.is_constant(index) else range(count)
-    )
+    count = min(count, possible_bits(m.fn, index) + 1)
+    if m.fn.is_constant(index):
+        return range(m.fn.imm(index), count)
+    # Otherwise every later read of a spilled scalar would depend on the index.
+    spills = [register - base for register in m.trace.spill_registers() if base < register < base + count]
+    if spills:
+        m.program.assume("a move relative to M0 stops short of the registers that hold spilled scalars")
+    return range(min(spills, default=count))
 
 
 def _move_relative(m: Machine) -> None:
