@@ -6,6 +6,7 @@ from shaderlift.gcn.isa.assembler import assemble
 from shaderlift.runtime import load_job
 
 RAW_BUFFER = 0x27FAC  # a descriptor's last word: unswizzled, in 32-bit floats
+SCRATCH_DESCRIPTOR = [0, 1 << 31, 0xFFFF_FFFF, 0x00EA_4FAC]
 
 _PROLOGUE = """
     v_mov_b32 v63, v0

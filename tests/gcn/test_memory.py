@@ -4,12 +4,12 @@ import struct
 from dataclasses import replace
 
 import pytest
-from gcn.running import RAW_BUFFER, buffer_descriptor, compute, compute_job
-from guest import words
+from gcn.running import RAW_BUFFER, SCRATCH_DESCRIPTOR, buffer_descriptor, compute, compute_job
+from guest import rows, words
 
 import shaderlift
 from shaderlift import ShaderError
-from shaderlift.model import Source
+from shaderlift.model import Abi, Source
 
 TABLE, FIRST, SECOND = 0x21_0000_0000, 0x22_0000_0010, 0x23_FFFF_FFF0
 THREADS = [(0,), (1,), (2,), (3,)]
@@ -184,6 +184,29 @@ def test_a_descriptor_built_from_a_pointer_needs_no_device_addresses(opengl):
     assert firsts(opengl, body, user_data=pointer(SECOND), buffers=COUNTING) == [201, 203, 205, 0]
 
 
+def test_an_hsa_kernel_may_add_an_index_of_bytes_to_a_pointer(device):
+    body = """
+        v_and_b32 v4, 3, v0
+        v_mul_lo_u32 v4, v4, 9
+        v_mov_b32 v5, s9
+        v_add_i32 v4, vcc, s8, v4
+        v_addc_u32 v5, vcc, 0, v5, vcc
+        flat_load_dwordx2 v[0:1], v[4:5]
+        flat_load_sshort v2, v[4:5]
+        flat_store_dword v[4:5], v1
+    """
+    data = bytes(range(0x70, 0x94))
+    job = compute_job(
+        body, THREADS, user_data=pointer(FIRST), buffers={"first": {"data": data, "address": FIRST}}
+    )
+    job = replace(job, shaders=[replace(job.shaders[0], abi=Abi(user_sgprs=("arguments",)))])
+    found, stored = device.run(job), bytearray(data)
+    for row, at in zip(rows(found["out"], "i"), range(0, 36, 9), strict=True):
+        assert row[:3] == [*struct.unpack_from("<2i", data, at), *struct.unpack_from("<h", data, at)]
+        stored[at : at + 4] = data[at + 4 : at + 8]
+    assert found["first"] == stored
+
+
 def test_more_tables_than_a_host_has_uniform_buffers(any_device):
     body = "".join(
         f"s_load_dwordx4 s[12:15], s[8:9], {4 * n}\ns_buffer_load_dword s10, s[12:15], 0x1\n"
@@ -252,7 +275,6 @@ SCRATCH = """
     buffer_store_dwordx2 v[0:1], off, s[8:11], s12
     buffer_load_dword v0, v2, s[8:11], 0 offen offset:4
 """
-SCRATCH_DESCRIPTOR = [0, 1 << 31, 0xFFFF_FFFF, 0x00EA_4FAC]
 
 
 @pytest.mark.parametrize(("size", "expected"), [("dword", 0x1280), ("ubyte", 0x80), ("sbyte", 0xFFFF_FF80)])

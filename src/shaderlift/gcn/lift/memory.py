@@ -12,11 +12,14 @@ from shaderlift.ir import attributes as attr
 from shaderlift.ir import opcodes as op
 from shaderlift.ir import types
 from shaderlift.ir.addresses import advanced, place_of, table_behind
+from shaderlift.ir.function import Function
 from shaderlift.ir.handles import NONE, Value
+from shaderlift.ir.known_bits import possible_bits
 from shaderlift.ir.types import U32, U32X2, U64, VOID
 
 _FIRST_DESCRIPTOR_OPCODE: Final = 8  # of scalar loads: s_buffer_load_dword
 _FIRST_UNFORMATTED_OPCODE: Final = 8  # of buffer accesses
+_DEPTH: Final = 6  # of the sums that are searched for an index
 
 _OPERATIONS: Final[dict[str, int]] = {
     "swap": attr.EXCHANGE,
@@ -188,23 +191,52 @@ def _flat_space(m: Machine) -> i64:
     return attr.GLOBAL if abi.user_sgprs and abi.apertures is None else attr.GENERIC
 
 
+def _index_bits(fn: Function, address: Value, depth: i64) -> i64:
+    """The bits that an address's indices may set. A term that may be the pointer counts as none."""
+    opcode = fn.opcode(address)
+    if depth and (opcode == op.IADD or opcode == op.ISUB):
+        return _index_bits(fn, fn.arg(address, 0), depth - 1) | _index_bits(fn, fn.arg(address, 1), depth - 1)
+    if depth and (opcode == op.LOW or opcode == op.PACK):
+        return _index_bits(fn, fn.arg(address, 0), depth - 1)
+    if opcode in (op.CONSTANT, op.INPUT, op.AND, op.UBFE, op.SHL, op.IMUL):
+        return possible_bits(fn, address)
+    return 0
+
+
+def _piece_bits(m: Machine, address: Value, bits: i64) -> i64:
+    """How much of a word to move at once. HSA allows any alignment, and so compilers merge bytes."""
+    bits = min(bits, 32)
+    if m.program.shader.abi.user_sgprs and _index_bits(m.fn, address, _DEPTH) & (bits >> 3) - 1:
+        return 8
+    return bits
+
+
 def _flat_load(m: Machine) -> None:
     ir, type = m.ir, m.instruction.row.dst_type
-    imm = _flat_space(m) | _plain_imm(m, type.bits)
     first_low, first_high = m.read(m.instruction.vaddr), m.read(m.instruction.vaddr + 1)
+    piece = _piece_bits(m, first_low, type.bits)
+    imm = _flat_space(m) | _plain_imm(m, piece)
     # The IR's wider accesses are aligned to their size, and the guest's need not be.
-    for word in range(type.words):
-        low, high = advanced(ir, first_low, first_high, ir.u32(4 * word))
-        m.write(m.instruction.dst + word, _extended(m, ir.build(op.LOAD, U32, imm, low, high), type))
+    value, bit = NONE, i64(0)
+    while bit < type.bits:
+        low, high = advanced(ir, first_low, first_high, ir.u32(bit >> 3))
+        loaded = ir.build(op.LOAD, U32, imm, low, high)
+        value = ir.with_field(value, loaded, bit & 31, piece) if bit & 31 else loaded
+        m.write(m.instruction.dst + (bit >> 5), _extended(m, value, type))
+        bit += piece
 
 
 def _flat_store(m: Machine) -> None:
     ir, type = m.ir, m.instruction.row.data_type
-    imm = _flat_space(m) | _plain_imm(m, type.bits)
     first_low, first_high = m.read(m.instruction.vaddr), m.read(m.instruction.vaddr + 1)
-    for word in range(type.words):
-        low, high = advanced(ir, first_low, first_high, ir.u32(4 * word))
-        ir.effect(op.STORE, imm, low, high, m.read(m.instruction.vdata + word))
+    piece = _piece_bits(m, first_low, type.bits)
+    imm = _flat_space(m) | _plain_imm(m, piece)
+    bit: i64 = 0
+    while bit < type.bits:
+        low, high = advanced(ir, first_low, first_high, ir.u32(bit >> 3))
+        word = m.read(m.instruction.vdata + (bit >> 5))
+        ir.effect(op.STORE, imm, low, high, ir.shr(word, ir.u32(bit & 31)) if bit & 31 else word)
+        bit += piece
 
 
 def _flat_atomic(m: Machine) -> None:
