@@ -1,7 +1,7 @@
 """Masks, branches and calls, from assembly to results."""
 
 import pytest
-from gcn.running import compute, compute_job
+from gcn.running import SCRATCH_DESCRIPTOR, compute, compute_job
 
 import shaderlift
 from shaderlift.gcn.isa.assembler import assemble
@@ -311,6 +311,14 @@ def test_the_float_mode_of_another_stage_is_ignored(device):
     assert compute(device, "v_add_f32 v1, v0, v0", [[3]], registers=registers) == [[3, 6, 0, 0]]
 
 
+@pytest.mark.parametrize("threads", [8, 64])
+def test_a_lane_that_is_really_written_is_assumed_to_be_filled(threads):
+    body = "v_writelane_b32 v0, 5, 40\nv_add_i32 v0, vcc, v0, v1\nv_readlane_b32 s8, v0, 40\nv_mov_b32 v1, s8"
+    (shader,) = compute_job(body, [[0]] * threads).shaders
+    assumptions = shaderlift.compile(shader).reflection.assumptions
+    assert any("leaves empty" in line for line in assumptions) == (threads == 8)
+
+
 def test_each_call_returns_to_its_own_place(device):
     body = """
         s_getpc_b64 s[20:21]
@@ -325,6 +333,35 @@ def test_each_call_returns_to_its_own_place(device):
         s_swappc_b64 s[30:31], s[20:21]
     """
     assert column(compute(device, body, LANES)) == [3 * number for number in range(8)]
+
+
+@pytest.mark.parametrize("array", ["", "buffer_store_dword v0, v1, s[8:11], 0 offen"], ids=["alone", "array"])
+def test_the_target_of_a_call_may_be_spilled_and_saved(device, array):
+    body = f"""
+        s_getpc_b64 s[20:21]
+        s_branch start
+        v_add_i32 v1, vcc, 7, v0
+        s_setpc_b64 s[30:31]
+    start:
+        s_add_u32 s20, s20, 4
+        s_addc_u32 s21, s21, 0
+        v_writelane_b32 v8, s20, 52
+        v_writelane_b32 v8, s21, 53
+        s_or_saveexec_b64 s[28:29], -1
+        buffer_store_dword v8, off, s[8:11], 0 offset:32
+        s_mov_b64 exec, s[28:29]
+        {array}
+        s_or_saveexec_b64 s[28:29], -1
+        buffer_load_dword v9, off, s[8:11], 0 offset:32
+        v_mov_b32 v10, v9
+        s_mov_b64 exec, s[28:29]
+        v_readlane_b32 s22, v10, 52
+        v_readlane_b32 s23, v10, 53
+        s_swappc_b64 s[30:31], s[22:23]
+    """
+    state = {"user_data": SCRATCH_DESCRIPTOR, "local_bytes": 64}
+    assert column(compute(device, body, LANES, **state)) == [7 + number for number in range(8)]
+    assert not uses_the_wave(body, **state)
 
 
 @pytest.mark.parametrize(

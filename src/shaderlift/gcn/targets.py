@@ -101,8 +101,22 @@ class Targets:
         return _UNKNOWN
 
     def _spilled(self, step: i64, register: i64, lane: i64) -> i64:
-        i = Instruction()
+        """On its way, the register may have been copied, or saved to scratch and loaded into another."""
+        i, slot = Instruction(), _UNKNOWN
         while o.is_inline(lane) and (step := self._before(step, i)):
-            if i.dst == register and i.src1 == lane and i.row.mnemonic == "v_writelane_b32":
+            name = i.row.mnemonic
+            if slot != _UNKNOWN:
+                if name == "buffer_store_dword" and _slot(i) == slot:
+                    register, slot = i.vdata, _UNKNOWN
+            elif name == "buffer_load_dword" and i.vdata == register:
+                slot = _slot(i)
+            elif name == "v_mov_b32" and i.dst == register:
+                register = i.src0
+            elif name == "v_writelane_b32" and i.dst == register and i.src1 == lane:
                 return self._source(step, i, i.src0)
         return _UNKNOWN
+
+
+def _slot(i: Instruction) -> i64:
+    """Names the place of a buffer access, within one frame."""
+    return _UNKNOWN if i.offen or i.idxen or i.addr64 else i.srsrc << 32 | i.soffset << 16 | i.offset

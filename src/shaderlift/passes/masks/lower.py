@@ -29,11 +29,16 @@ def lower_masks(program: Program) -> None:
     if program.wave_size != 64 or not fn.families & op.WAVE:
         return
     remove_dead_code(program)
-    if not len(fn.find(op.WAVE)):
-        return
-    masks = Masks(fn)
-    if not (masks.is_per_lane() and _run_alone(program, masks)):
-        _keep_wave(program, masks)
+    if len(fn.find(op.WAVE)):
+        masks = Masks(fn)
+        if not (masks.is_per_lane() and _run_alone(program, masks)):
+            _keep_wave(program, masks)
+    if fn.families & op.LANES and _has_empty_lanes(program) and _writes_lanes(fn):
+        program.assume("no scalar is kept in a lane that the launch leaves empty")
+
+
+def _writes_lanes(fn: Function) -> bool:
+    return any(fn.opcode(value) == op.WRITE_LANE for value in fn.find(op.LANES))
 
 
 def _run_alone(program: Program, masks: Masks) -> bool:
