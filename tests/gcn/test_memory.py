@@ -277,6 +277,21 @@ SCRATCH = """
 """
 
 
+@pytest.mark.parametrize(
+    ("atomic", "expected"),
+    [("add v0, v[0:1], v2", [1 << 31, 0x77, 0, 5]), ("add_x2 v[0:1], v[0:1], v[2:3]", [1 << 31, 5, 0, 11])],
+)
+def test_a_flat_atomic_may_reach_scratch(device, vulkan, atomic, expected):
+    slot = "v[2:3], off, s[8:11], 0 offset:8"
+    body = f"buffer_store_dwordx2 {slot}\nflat_atomic_{atomic} glc\nbuffer_load_dwordx2 {slot}"
+    user_data = [*SCRATCH_DESCRIPTOR, 0x66, 0x77]
+    job = compute_job(body, [[8, 0x77, 1 << 31, 5]], user_data=user_data, local_bytes=16)
+    abi = Abi(apertures=(Source(0, 48), Source(0, 52)))
+    job = replace(job, shaders=[replace(job.shaders[0], abi=abi)])
+    for each in device, vulkan:
+        assert rows(each.run(job)["out"]) == [expected]
+
+
 @pytest.mark.parametrize(("size", "expected"), [("dword", 0x1280), ("ubyte", 0x80), ("sbyte", 0xFFFF_FF80)])
 def test_a_load_may_go_straight_into_lds(any_device, size, expected):
     body = f"""

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 from guest import DATA, OUT, compute, compute_job, rows, words
 
+import shaderlift
 from shaderlift import Profile
 from shaderlift.model import Abi
 
@@ -81,6 +82,12 @@ def test_generic_addresses_reach_each_space(device):
     shader = replace(job.shaders[0], abi=Abi(shared_window=(0x10, 0x14), local_window=(0x18, 0x1C)))
     expected = [[*(100 + n if n % 3 == space else 0 for space in range(3)), 100 + n] for n in range(6)]
     assert rows(device.run(replace(job, shaders=(shader,)))["out"]) == expected
+
+
+def test_dynamic_shared_memory_at_a_constant_address(vulkan):
+    job = compute_job("STS [0x104], R0; LDS R1, [R2]", [[7, 0, 0x104, 0]], shared_bytes=0x108)
+    output = shaderlift.compile(replace(job.shaders[0], shared_bytes=None), "glsl", profile=vulkan.profile)
+    assert rows(vulkan.execute(job, [output])["out"]) == [[7, 7, 0x104, 0]]
 
 
 def signed(bits):

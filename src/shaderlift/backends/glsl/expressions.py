@@ -431,6 +431,9 @@ class Expressions:
                 self.write(operand, UINT, UNARY)
                 self._out.write(" & ~")
                 write_literal(self._out, UINT, (2 << (manner - ord("A"))) - 1)
+            elif self._memory.is_dynamic(value):
+                # GLSL would hold a bare constant against the array's default length.
+                self._out.write(f"min({self._fn.imm(operand) >> 2}u, uint(SHARED_WORDS) - 1u)")
             else:
                 self._index(operand, manner - ord("0"), self._memory.size_of(value))
 

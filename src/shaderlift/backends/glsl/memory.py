@@ -111,6 +111,14 @@ class Memory:
         """In bytes, of the array that is accessed; 0 if that is not known."""
         return self._size(self._fn.imm(access) & attr.SPACE)
 
+    def is_dynamic(self, access: Value) -> bool:
+        """Whether its constant address lies in shared memory that only the launch adds."""
+        fn, program = self._fn, self._unit.program
+        if program.shared_bytes is not None or fn.imm(access) & attr.SPACE != attr.SHARED:
+            return False
+        address = fn.arg(access, 0)
+        return fn.is_constant(address) and fn.imm(address) >> 2 >= program.static_shared_words()
+
     def _size(self, space: i64) -> i64:
         program = self._unit.program
         if space == attr.SHARED:

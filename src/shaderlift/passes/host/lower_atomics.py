@@ -1,4 +1,4 @@
-"""Builds the atomics that the host lacks from compare-and-exchange."""
+"""Builds the atomics that the host lacks, most of them from compare-and-exchange."""
 
 from typing import Final
 
@@ -37,6 +37,11 @@ def lower_atomics(program: Program) -> None:
     locks = False
     for atomic in fn.find(op.MEMORY | op.STORAGE_IMAGE):
         if fn.opcode(atomic) != op.ATOMIC and fn.opcode(atomic) != op.IMAGE_ATOMIC:
+            continue
+        if fn.opcode(atomic) == op.ATOMIC and fn.imm(atomic) & attr.SPACE == attr.LOCAL:
+            ir = ir or Builder(fn)
+            ir.at(atomic)
+            fn.replace(atomic, _in_steps(ir, atomic, _flush_of(program)))
             continue
         # Only GLASM can see its array of shared words as 64-bit ones.
         needs_lock = fn.type(atomic) == U64 and fn.imm(atomic) & attr.SPACE == attr.SHARED
@@ -130,13 +135,34 @@ def _combine_floats(ir: Builder, atomic: Value, old: Value, flush: i64) -> Value
     return ir.bitcast(type, result)
 
 
+def _flush_of(program: Program) -> i64:
+    return attr.FTZ if program.profile.float_mode == "exact" else i64(0)
+
+
+def _in_steps(ir: Builder, atomic: Value, flush: i64) -> Value:
+    """With plain loads and stores, where no other invocation can come between them."""
+    fn = ir.fn
+    word, address = fn.imm(atomic) & attr.SPACE | attr.size_field(4), fn.arg(atomic, 0)
+    if fn.type(atomic) == U32:
+        old = ir.build(op.LOAD, U32, word, address)
+        ir.effect(op.STORE, word, address, NONE, _combine(ir, atomic, old, flush))
+        return old
+    low_at = ir.mask(address, -8)
+    high_at = ir.iadd(low_at, ir.u32(4))
+    old = ir.pack(U64, ir.build(op.LOAD, U32, word, low_at), ir.build(op.LOAD, U32, word, high_at))
+    new = _combine(ir, atomic, old, 0)
+    ir.effect(op.STORE, word, low_at, NONE, ir.low(new))
+    ir.effect(op.STORE, word, high_at, NONE, ir.high(new))
+    return old
+
+
 def _by_exchange(program: Program, ir: Builder, atomic: Value) -> Value:
     """The first guess is 0; a wrong one costs one more trip, and reads the right value."""
     fn = ir.fn
     opcode, type = fn.opcode(atomic), fn.type(atomic)
     retry = DoWhile(ir)
     expected = retry.carried(fn.constant(type, 0))
-    new = _combine(ir, atomic, expected, attr.FTZ if program.profile.float_mode == "exact" else 0)
+    new = _combine(ir, atomic, expected, _flush_of(program))
     imm = fn.imm(atomic) & ~attr.OPERATION | attr.COMPARE_EXCHANGE
     found = ir.build(opcode, type, imm, fn.arg(atomic, 0), fn.arg(atomic, 1), new, expected)
     retry.carry(expected, found)
@@ -146,22 +172,16 @@ def _by_exchange(program: Program, ir: Builder, atomic: Value) -> Value:
 
 def _under_lock(ir: Builder, atomic: Value) -> Value:
     """The lock is released inside the loop, so that lanes in lockstep cannot wait for each other."""
-    fn = ir.fn
-    word, lock = attr.SHARED | attr.size_field(4), attr.TALLY | attr.size_field(4) | attr.EXCHANGE
-    low_at = ir.mask(fn.arg(atomic, 0), -8)
-    high_at = ir.iadd(low_at, ir.u32(4))
+    lock = attr.TALLY | attr.size_field(4) | attr.EXCHANGE
     retry = DoWhile(ir)
     taken = ir.ieq(ir.build(op.ATOMIC, U32, lock, ir.u32(_LOCK), NONE, ir.u32(1)), ir.u32(0))
     critical = If(ir, taken)
     ir.effect(op.FENCE, attr.GROUP_SCOPE)
-    old = ir.pack(U64, ir.build(op.LOAD, U32, word, low_at), ir.build(op.LOAD, U32, word, high_at))
-    new = _combine(ir, atomic, old, 0)
-    ir.effect(op.STORE, word, low_at, NONE, ir.low(new))
-    ir.effect(op.STORE, word, high_at, NONE, ir.high(new))
+    old = _in_steps(ir, atomic, 0)
     ir.effect(op.FENCE, attr.GROUP_SCOPE)
     ir.build(op.ATOMIC, U32, lock, ir.u32(_LOCK), NONE, ir.u32(0))
     critical.otherwise(old)
-    result = critical.end(fn.undefined(U64))
+    result = critical.end(ir.fn.undefined(U64))
     retry.end(ir.not_(taken))
     return result
 
