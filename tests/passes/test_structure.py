@@ -5,17 +5,19 @@ from dataclasses import replace
 from itertools import accumulate
 
 import pytest
-from guest import compute
+from guest import compute, compute_job
 from ir import graphs
 from ir.programs import parse, run
 
+import shaderlift
 from shaderlift.ir import syntax
 from shaderlift.ir.text import print_program
 from shaderlift.ir.text_parser import parse_program
 from shaderlift.ir.verify import verify
 from shaderlift.passes.cleanup.simplify import simplify
 from shaderlift.passes.structure.placement import MAX_DEPTH
-from shaderlift.passes.structure.structure import structure
+from shaderlift.passes.structure.structure import structure, structure_within
+from shaderlift.passes.workarounds.nesting import SAFE_LEVELS
 
 VARIANTS = {"plain": (False, None), "decay": (True, None), "limit": (False, 1000), "both": (True, 1000)}
 variants = pytest.mark.parametrize(("decay", "limit"), VARIANTS.values(), ids=VARIANTS)
@@ -61,6 +63,23 @@ def test_jumps_out_of_many_loops(decay, limit):
 def test_nesting_is_bounded():
     program = structured(graphs.nested_ifs(2 * MAX_DEPTH + 4), random.Random(2))
     assert MAX_DEPTH <= depth_of(program.fn) <= MAX_DEPTH + 2
+
+
+def loop_depth_of(fn):
+    return max(accumulate((kind == syntax.LOOP) - (kind == syntax.END_LOOP) for kind in fn.syntax.kinds))
+
+
+@pytest.mark.parametrize("levels", [1, 4, 6])
+@pytest.mark.parametrize("limit", [None, 1000])
+def test_a_function_can_be_flattened(levels, limit):
+    rng = random.Random(f"{levels} {limit}")
+    for nodes in [graphs.nested_loops(4), *(graphs.random_graph(rng, rng.randint(2, 24)) for _ in range(15))]:
+        program, inputs = structured(nodes, rng, limit=limit), graphs.random_inputs(rng, 4)
+        structure_within(program.fn, levels)
+        verify(program.fn)
+        assert run(program, inputs, 4) == [graphs.model(nodes, row) for row in inputs], nodes
+        # Inside the innermost loop there may be a guard, and in that a conditional jump.
+        assert depth_of(program.fn) <= max(levels, loop_depth_of(program.fn) + 2), nodes
 
 
 def test_structured_text_reads_back():
@@ -127,3 +146,12 @@ def test_nests_on_a_device(any_device, nodes):
     inputs = graphs.random_inputs(random.Random(5), 16)
     expected = [graphs.model(nodes, row) for row in inputs]
     assert compute(any_device, graphs.as_assembly(nodes), inputs) == expected
+
+
+def test_a_deep_nest_is_flattened_for_nvidia(any_device):
+    nodes = graphs.nested_ifs(SAFE_LEVELS + 4)
+    inputs, body = graphs.random_inputs(random.Random(6), 16), graphs.as_assembly(nodes)
+    profile = replace(any_device.profile, deep_nesting_fails=True)
+    assert compute(any_device, body, inputs, profile=profile) == [graphs.model(nodes, row) for row in inputs]
+    code = shaderlift.compile(compute_job(body, inputs).shaders[0], "glasm").code
+    assert max(accumulate((word == "IF") - (word == "ENDIF;") for word in code.split())) <= SAFE_LEVELS

@@ -20,6 +20,7 @@ NVIDIA_BUGS: dict[str, Any] = dict.fromkeys(
         "point_size_clamps",
         "long_integers_fail",
         "conversions_merge",
+        "deep_nesting_fails",
     ),
     True,
 )
@@ -113,6 +114,9 @@ class Profile:
     are computed as pairs of words."""
     conversions_merge: bool = False
     """A bug of NVIDIA's 580 on OpenGL: GLSL's `float(int(x))` is taken for an earlier `float(x)`."""
+    deep_nesting_fails: bool = False
+    """A bug of NVIDIA's 580: values are lost once divergent branches and loops nest more than a dozen deep.
+    The deepest blocks move out, and get guards."""
 
     def __post_init__(self) -> None:
         if self.spirv_version not in ((1, 3), (1, 4), (1, 5), (1, 6)):

@@ -49,6 +49,7 @@ from shaderlift.passes.state.settle_coverage import settle_coverage
 from shaderlift.passes.structure.structure import structure
 from shaderlift.passes.workarounds.conversions import separate_conversions
 from shaderlift.passes.workarounds.double_rounding import round_by_floor
+from shaderlift.passes.workarounds.nesting import flatten_nesting
 from shaderlift.passes.workarounds.output_reads import pin_output_reads
 from shaderlift.passes.workarounds.point_size import carry_point_size
 
@@ -111,6 +112,7 @@ PASSES: Final[tuple[Pass, ...]] = (
     suit_console,
     remove_dead_code,
     structure,
+    flatten_nesting,
     order_patch_accesses,
     collect_usage,
 )

@@ -159,9 +159,16 @@ def _begin(e: Emitter, access: Value, load: str, store: str, atomic: str) -> Non
         return
     e.emit(load if opcode == op.LOAD else store)
     e.emit(SIZES[attr.size_log2(imm)])
-    if e.program.usage.coherent and imm & attr.SPACE <= attr.BUFFER:
+    if imm & attr.SPACE <= attr.BUFFER and (e.program.usage.coherent or _has_two_paths(e.program)):
         e.emit(".VOL" if imm & attr.COHERENT else ".COH")
     e.emit(" %r, " if opcode == op.LOAD else " %u2, ", access)
+
+
+def _has_two_paths(program: Program) -> bool:
+    """Whether a write may be read both by pointer and by binding. The driver orders only coherent ones."""
+    usage = program.usage
+    is_written = usage.writes_anywhere or len(usage.written_buffers) > 0
+    return is_written and usage.spaces >> attr.DEVICE & 1 != 0 and not program.profile.storage_pointers
 
 
 def _end(e: Emitter, access: Value) -> None:

@@ -71,7 +71,7 @@ class Layout:
             self._steps, packed = pop(self._steps)
             step, block = packed & 7, Block(packed >> 3)
             if step == _STATEMENT:
-                self._statement(block)
+                self._statement(block, self._pending)
             elif step == _SECOND_ARM:
                 self._second_arm(block, Block(extra))
             elif step == _END_IF:
@@ -91,10 +91,10 @@ class Layout:
     def _push(self, step: i64, block: Block, extra: i64) -> None:
         self._steps = append(append(self._steps, block << 3 | step), extra)
 
-    def _push_followers(self, construct: i64) -> None:
+    def _push_followers(self, construct: i64, pending_before: i64) -> None:
         follower = self._placement.first_follower(construct)
         if follower:
-            self._push(_FOLLOWER, follower, self._pending)
+            self._push(_FOLLOWER, follower, pending_before)
 
     # Blocks and edges.
 
@@ -123,15 +123,18 @@ class Layout:
 
     # Statements.
 
-    def _statement(self, block: Block) -> None:
+    def _statement(self, block: Block, pending_before: i64) -> None:
+        """A loop that starts with more jumps pending than `pending_before` holds its own guard."""
         if self._loops.is_header(block):
             self._single_block()
-            self._push_followers(loop_construct(block))
+            self._push_followers(loop_construct(block), pending_before)
             self._push(_END_LOOP, block, 0)
             self._open_loops.append(_OpenLoop(block, self._pending))
             self.syntax.add(syntax.LOOP, block)
-        self._push_followers(own_construct(block))
+        self._push_followers(own_construct(block), self._pending)
         self._start(block)
+        if self._pending > pending_before:
+            self._guard_from_within(block)
         if self._escapes is not None and self._escapes.results_decay(block):
             self._escape(self._escapes, False)
         taken, not_taken = self._old_taken[block], self._old_not_taken[block]
@@ -240,6 +243,9 @@ class Layout:
         if following:
             self._push(_FOLLOWER, following, pending_before)
         self._arrive(block)
+        if self._placement.is_bounded and self._loops.is_header(block):
+            self._statement(block, pending_before)
+            return
         if self._pending > pending_before:
             self._push(_END_GUARD, self._guard(block), 0)
         self._push(_STATEMENT, block, 0)
@@ -248,11 +254,18 @@ class Layout:
         self._pending -= self._pending_to[target]
         self._pending_to[target] = 0
 
-    def _guard(self, target: Block) -> Block:
+    def _guard_from_within(self, header: Block) -> None:
+        """`if (not pending) break` at the top of a loop, which nests less deep than a guard around it."""
+        self._start(self._fn.add_block())
+        guard = self._guard(header, syntax.UNLESS)
+        self._leave(syntax.BREAK)
+        self._else(guard)
+
+    def _guard(self, target: Block, kind: i64 = syntax.IF) -> Block:
         guard = self._single_block()
         self.guards = append(self.guards, guard)
         self.guard_targets = append(self.guard_targets, target)
-        self.syntax.add(syntax.IF, guard)
+        self.syntax.add(kind, guard)
         return guard
 
     def _end_guard(self, guard: Block) -> None:

@@ -7,6 +7,7 @@ in order. A header has two constructs, its own and its loop's.
 
 from typing import Final, final
 
+from librt.vecs import vec
 from mypy_extensions import i64
 
 from shaderlift.ir import opcodes as op
@@ -17,6 +18,8 @@ from shaderlift.passes.structure.loops import Loops
 
 # Drivers limit nesting, GLASM's to 64 levels. Past this depth a block moves out and gets a guard.
 MAX_DEPTH: Final = 24
+# A loop counts as two levels, since threads meet both for its next trip and after it.
+LOOP_LEVELS: Final = 1
 
 
 def loop_construct(header: Block) -> i64:
@@ -27,15 +30,31 @@ def own_construct(block: Block) -> i64:
     return 2 * block + 1
 
 
+def _levels_needed(fn: Function, loops: Loops) -> vec[i64]:
+    """What each block's statement takes at least: an `if` for its jump, or a loop with a guard inside."""
+    needs = vec[i64]([1] * fn.block_count())
+    for position in range(len(fn.order) - 1, -1, -1):
+        block = fn.order[position]
+        loop = loops.around(block)
+        needs[loop] = max(needs[loop], needs[block] + (LOOP_LEVELS if loops.is_header(block) else 1))
+    return needs
+
+
 @final
 class Placement:
-    def __init__(self, fn: Function, loops: Loops) -> None:
+    def __init__(self, fn: Function, loops: Loops, levels: i64) -> None:
+        """`levels` bounds the nesting of ifs and loops together; 0 does not."""
         self._fn: Final = fn
         self._loops: Final = loops
+        self.is_bounded: Final = levels != 0
         self._votes: Final = may_have_telling_paths(fn)
         self._parent = zeros(fn.block_count())  # a construct
         self._is_arm = zeros(fn.block_count())
         self._depth = zeros(fn.block_count())  # of ifs, within the block's loop
+        self._room = zeros(fn.block_count() if levels else 0)  # by loop, the levels left within it
+        self._inner = _levels_needed(fn, loops) if levels else vec[i64]()
+        if levels:
+            self._room[NO_BLOCK] = levels
         self._weight = zeros(fn.block_count())
         self._first_follower = zeros(2 * fn.block_count())
         self._next_follower = zeros(fn.block_count())
@@ -83,10 +102,15 @@ class Placement:
         # Only the last follower is sure to need no guard.
         if not is_arm or fn.not_taken(owner):
             depth += 1
-        if depth > MAX_DEPTH:
+        if depth > MAX_DEPTH or (self.is_bounded and depth + self._needs(block) > self._room[loop]):
             parent, is_arm, depth = own_construct(loop or fn.entry), False, 1
+        if self.is_bounded and self._loops.is_header(block):
+            self._room[block] = self._room[loop] - LOOP_LEVELS - (depth if is_arm else depth - 1)
         self._parent[block], self._depth[block] = parent, depth
         self._is_arm[block] = owner if is_arm else NO_BLOCK
+
+    def _needs(self, block: Block) -> i64:
+        return self._inner[block] + (LOOP_LEVELS if self._loops.is_header(block) else 0)
 
     def _belongs_in_loop(self, block: Block, source: Block) -> bool:
         """Whether a block that a loop exits to is better off as `if (...) { block; break; }`.

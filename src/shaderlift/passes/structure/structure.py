@@ -1,3 +1,7 @@
+"""The pass, which takes the package's steps in turn."""
+
+from mypy_extensions import i64
+
 from shaderlift.ir import syntax
 from shaderlift.ir.function import Function
 from shaderlift.ir.program import Program
@@ -21,8 +25,20 @@ def structure(program: Program) -> None:
     if decays:
         empty_headers(fn)
     loops = Loops(fn)
-    placement = Placement(fn, loops)
+    placement = Placement(fn, loops, 0)
     escapes = Escapes(fn, loops, program.loop_limit or 0, decays) if decays or program.loop_limit else None
+    _lay_out(fn, loops, placement, escapes)
+
+
+def structure_within(fn: Function, levels: i64) -> None:
+    """Structures a function again, nested at most so deep if its loops allow."""
+    _remove_lone_phis(fn)
+    empty_headers(fn)
+    loops = Loops(fn)
+    _lay_out(fn, loops, Placement(fn, loops, levels), None)
+
+
+def _lay_out(fn: Function, loops: Loops, placement: Placement, escapes: Escapes | None) -> None:
     layout = Layout(fn, loops, placement, escapes)
     repair = Repair(fn)
     layout.run()

@@ -40,6 +40,7 @@ class Context:
             egl.EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY: egl.EGL_LOSE_CONTEXT_ON_RESET,
         }
         words = [*(word for pair in attributes.items() for word in pair), egl.EGL_NONE]
+        egl.eglInitialize(display, None, None)
         egl.eglBindAPI(egl.EGL_OPENGL_API)
         self._handle = egl.eglCreateContext(display, egl.EGLConfig(), egl.EGL_NO_CONTEXT, words)
         self.make_current()
@@ -60,9 +61,11 @@ class Context:
         return "\n".join(dict.fromkeys(messages))
 
     def close(self) -> None:
-        # The display stays initialised, since all contexts of a device share it.
-        egl.eglMakeCurrent(self.display, egl.EGL_NO_SURFACE, egl.EGL_NO_SURFACE, egl.EGL_NO_CONTEXT)
-        egl.eglDestroyContext(self.display, self._handle)
+        # The display stays initialised, since all contexts of a device share it. But NVIDIA's Vulkan driver
+        # terminates it with its last instance, and then the context is gone already.
+        with suppress(DriverError):
+            egl.eglMakeCurrent(self.display, egl.EGL_NO_SURFACE, egl.EGL_NO_SURFACE, egl.EGL_NO_CONTEXT)
+            egl.eglDestroyContext(self.display, self._handle)
         dispatch.forget_context(self._handle)
 
     def _record(self, source: int, type: int, id: int, severity: int, size: int, text: Any, _: Any) -> None:
@@ -76,7 +79,6 @@ def choose_display(choice: int | str | None) -> Any:
         # EGL also lists devices that have no driver, or that we may not open.
         with suppress(DriverError):
             display = egl_platforms.eglGetPlatformDisplayEXT(_PLATFORM_DEVICE, device, None)
-            egl.eglInitialize(display, None, None)
             with closing(Context(display)) as context:
                 displays.append(display)
                 names.append(context.name)
