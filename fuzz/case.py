@@ -23,7 +23,7 @@ _THREADS = {"maxwell": (5, 8, 8, 16, 32, 32, 40, 64), "gcn": (5, 8, 8, 32, 40, 6
 _QUIRKS = (
     *("fused_fma", "int64", "float64", "narrow_storage", "robust_buffers"),
     *("loop_results_decay", "local_stores_vanish", "long_integers_fail", "conversions_merge"),
-    "deep_nesting_fails",
+    *("deep_nesting_fails", "loop_flags_crash"),
 )
 _SUBGROUP_SIZES = (0, 0, 0, 0, 0, 0, 4, 8, 16, 16, 32, 128)
 

@@ -464,3 +464,13 @@ def test_coalesced_phis_survive_swaps_and_lost_copies(device):
         branch %again, head, end
         end:; put 0, _, %a; put 4, _, %b; put 8, _, %c; put 12, _, %i; put 16, _, %x"""
     assert run(device, text, [1, 20, 300, 6], 5) == [20, 300, 1, 5, 1]
+
+
+def test_a_loops_first_assignment_may_read_a_phi_that_starts_undefined(device, tmp_path):
+    text = """%x: u32 = get 0; jump head
+        head:; %kept: u32 = phi b0: undefined.u32, more: %now; %i: u32 = phi b0: 0, more: %j
+        %first: bool = ieq %i, 0; %now: u32 = select %first, %x, %kept; put %i, _, %now
+        %j: u32 = iadd %i, 4; %again: bool = ult %j, 12; branch %again, more, end
+        more:; put 12, _, %j; jump head; end:"""
+    validate(glsl(text), "compute", "vulkan", tmp_path)
+    assert run(device, text, [5], 3) == [5, 5, 5]

@@ -4,8 +4,8 @@ import struct
 from dataclasses import replace
 
 import pytest
-from graphics.draws import draw, geometry, load, pixels, program, show, validated, vertex
-from guest import compute, compute_job, rows, words
+from graphics.draws import draw, geometry, load, passthrough, pixels, program, show, validated, vertex
+from guest import DATA, compute, compute_job, rows, words
 
 from shaderlift import ShaderError
 from shaderlift.model.profile import NVIDIA_BUGS
@@ -83,3 +83,30 @@ def test_one_word_is_converted_with_and_without_sign(opengl):
     expected = [struct.unpack("<2f", words(float(n), float(n - (n >> 31 << 32)))) for n in numbers]
     assert [tuple(row[1:3]) for row in results] == expected
     assert "65536.0" in glsl(compute_job(body, [[0]]), buggy(opengl))
+
+
+def test_a_loop_carries_its_flags_as_words(device):
+    body = """ISETP.NE.AND P0, PT, R0, RZ, PT; ISETP.NE.AND P1, PT, R1, RZ, PT
+        again:; PSETP.AND.AND P2, PT, P0, PT, PT; PSETP.AND.AND P0, PT, P1, PT, PT
+        PSETP.AND.AND P1, PT, P2, PT, PT; @P0 IADD R3, R3, R2
+        IADD32I R2, R2, -0x1; ISETP.NE.AND P3, PT, R2, RZ, PT; @P3 BRA again"""
+    inputs = [[0, 1, 5, 0], [1, 0, 5, 0], [1, 1, 2, 0], [0, 0, 3, 0]]
+    assert [row[3] for row in compute(device, body, inputs, profile=buggy(device))] == [9, 6, 3, 0]
+    job = compute_job(body, inputs)
+    assert "OpPhi %bool" in validated(job)[0]
+    assert "OpPhi %bool" not in validated(job, buggy(device))[0]
+
+
+def test_opengls_glsl_passes_through_by_hand(opengl):
+    job = draw(vertex(load(0.5, 0.25, first=4) + "AST.64 a[0x80], R4"), passthrough(), show(0x80))
+    profile = replace(buggy(opengl), geometry_passthrough=True)
+    assert pixels(opengl, job, profile) == [[0.5, 0.25, 0, 1]] * 4
+    assert "passthrough" in glsl(job, profile, "vulkan")
+
+
+def test_glasm_orders_a_pointers_store_before_a_load_by_binding(glasm_evaluator):
+    job = compute_job("STG.E [R0], R2; LDG.E R3, [R58+0xc]", [[DATA + 12, DATA >> 32, 7, 0]])
+    assert rows(glasm_evaluator.run(job)["out"])[0][3] == 7
+    code = compile_pipeline(job, "glasm")[0].code
+    assert "STORE.U32.COH" in code and "LDB.U32 " not in code
+    assert ".COH" not in compile_pipeline(compute_job("NOP", [[0]]), "glasm")[0].code

@@ -6,6 +6,7 @@ from runtime.glsl import glsl
 
 from shaderlift.model import ConstantBuffer, ShaderError
 from shaderlift.runtime import load_job, open_device
+from shaderlift.runtime.opengl.api import egl
 from shaderlift.runtime.opengl.context import Context, choose_display
 from shaderlift.runtime.opengl.glasm import load_program
 from shaderlift.runtime.opengl.objects import Objects
@@ -30,6 +31,14 @@ def test_api_error_fails_its_job_and_no_other(opengl):
     with pytest.raises(ShaderError, match=r"GL_INVALID_VALUE in glBindBufferRange\(index=9999"):
         opengl.execute(job, [glsl("compute", EMPTY, constant_buffers=(bank,))])
     assert opengl.execute(job, [glsl("compute", EMPTY)]) == {"kept": b"abc"}
+
+
+def test_a_device_outlives_the_termination_of_its_display():
+    job = load_job(compute_job(buffers={"kept": {"data": b"abc"}}))
+    with open_device(target="glsl", dialect="opengl") as device:
+        egl.eglTerminate(egl.eglGetCurrentDisplay())
+        assert device.execute(job, [glsl("compute", EMPTY)]) == {"kept": b"abc"}
+        egl.eglTerminate(egl.eglGetCurrentDisplay())
 
 
 def test_glasm_on_another_driver_names_what_is_missing():

@@ -21,6 +21,8 @@ NVIDIA_BUGS: dict[str, Any] = dict.fromkeys(
         "long_integers_fail",
         "conversions_merge",
         "deep_nesting_fails",
+        "loop_flags_crash",
+        "passthrough_fails",
     ),
     True,
 )
@@ -115,8 +117,14 @@ class Profile:
     conversions_merge: bool = False
     """A bug of NVIDIA's 580 on OpenGL: GLSL's `float(int(x))` is taken for an earlier `float(x)`."""
     deep_nesting_fails: bool = False
-    """A bug of NVIDIA's 580: values are lost once divergent branches and loops nest more than a dozen deep.
+    """A bug of NVIDIA's 580: values can be lost where branches and loops nest more than a dozen deep.
     The deepest blocks move out, and get guards."""
+    loop_flags_crash: bool = False
+    """A bug of NVIDIA's 580 on Vulkan: its compiler crashes on some loops that carry a bool in a phi. SPIR-V
+    carries a word instead."""
+    passthrough_fails: bool = False
+    """A bug of NVIDIA's 580 on OpenGL: it links no passthrough geometry shader in GLSL, since it both demands
+    and forbids `max_vertices`. The shader copies the vertices itself."""
 
     def __post_init__(self) -> None:
         if self.spirv_version not in ((1, 3), (1, 4), (1, 5), (1, 6)):

@@ -49,6 +49,7 @@ from shaderlift.passes.state.settle_coverage import settle_coverage
 from shaderlift.passes.structure.structure import structure
 from shaderlift.passes.workarounds.conversions import separate_conversions
 from shaderlift.passes.workarounds.double_rounding import round_by_floor
+from shaderlift.passes.workarounds.loop_flags import widen_loop_flags
 from shaderlift.passes.workarounds.nesting import flatten_nesting
 from shaderlift.passes.workarounds.output_reads import pin_output_reads
 from shaderlift.passes.workarounds.point_size import carry_point_size
@@ -113,6 +114,7 @@ PASSES: Final[tuple[Pass, ...]] = (
     remove_dead_code,
     structure,
     flatten_nesting,
+    widen_loop_flags,
     order_patch_accesses,
     collect_usage,
 )

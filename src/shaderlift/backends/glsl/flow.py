@@ -134,12 +134,22 @@ class Flow:
         jump = self._after_silence(place + 1)
         return self._kinds[jump] == kind and self._kinds[jump + 1] == syntax.END_IF
 
+    def _declare_uninitialised(self, header: Block) -> None:
+        """No copy declares such a phi's variable, and its first assignment in the loop may read it."""
+        fn = self._fn
+        phi = fn.first_phi(header)
+        while phi:
+            if fn.opcode(fn.arg(phi, 0)) == op.UNDEFINED:
+                self._names.hoist(phi)
+            phi = fn.next(phi)
+
     def _loop(self, place: i64) -> i64:
         outline, text = self._outline, self._text
         entry, test = outline.blocks[place - 1], self._after_silence(place + 1)
         tests_first = self._only_jumps(test, syntax.BREAK)
         counter = self._counter(place) if tests_first else NONE
         text.write_copies(entry, counter)
+        self._declare_uninitialised(outline.blocks[place])
         if counter:
             self._for(place, test, counter)
         elif tests_first:

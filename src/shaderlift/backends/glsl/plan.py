@@ -261,7 +261,7 @@ class Plan:
             return interface.kind_of(program, v.variable_of(imm), opcode == op.OUTPUT)
         if opcode == op.IMAGE_LOAD:
             return with_kind(usual, kind_named(program.images[attr.resource_of(imm)].number_type))
-        if opcode == op.SAMPLE and fn.arg(value, 3):
+        if opcode == op.SAMPLE and fn.arg(value, op.REFERENCE_ARG):
             return FLOAT
         if opcode == op.SAMPLE or opcode == op.GATHER or opcode == op.FETCH:
             return with_kind(usual, kind_named(program.textures[attr.resource_of(imm)].number_type))

@@ -12,12 +12,7 @@ def expand_passthrough(program: Program) -> None:
         return
     program.output_primitive, vertices = COPIED_PRIMITIVES[program.input_primitive]
     program.output_vertices = len(vertices)
-    beyond_glasm = program.target == "glasm" and program.input_primitive.endswith("adjacency")
-    if (
-        program.profile.geometry_passthrough
-        and not _changes_vertices(program, handed_on)
-        and not beyond_glasm
-    ):
+    if _host_passes_through(program) and not _changes_vertices(program, handed_on):
         return
 
     fn = program.fn
@@ -37,6 +32,13 @@ def expand_passthrough(program: Program) -> None:
                 ir.effect(op.SET_OUTPUT, slot, value)
             ir.effect(op.EMIT_VERTEX)
         ir.effect(op.END_PRIMITIVE)
+
+
+def _host_passes_through(program: Program) -> bool:
+    if program.target == "glasm" and program.input_primitive.endswith("adjacency"):
+        return False
+    profile = program.profile
+    return profile.geometry_passthrough and not (profile.passthrough_fails and program.is_opengl_glsl())
 
 
 def _changes_vertices(program: Program, handed_on: list[int]) -> bool:

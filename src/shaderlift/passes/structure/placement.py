@@ -18,8 +18,6 @@ from shaderlift.passes.structure.loops import Loops
 
 # Drivers limit nesting, GLASM's to 64 levels. Past this depth a block moves out and gets a guard.
 MAX_DEPTH: Final = 24
-# A loop counts as two levels, since threads meet both for its next trip and after it.
-LOOP_LEVELS: Final = 1
 
 
 def loop_construct(header: Block) -> i64:
@@ -31,12 +29,16 @@ def own_construct(block: Block) -> i64:
 
 
 def _levels_needed(fn: Function, loops: Loops) -> vec[i64]:
-    """What each block's statement takes at least: an `if` for its jump, or a loop with a guard inside."""
+    """The fewest that each block's statement takes: an `if` for its jump, or its loop and what that holds."""
     needs = vec[i64]([1] * fn.block_count())
     for position in range(len(fn.order) - 1, -1, -1):
         block = fn.order[position]
         loop = loops.around(block)
-        needs[loop] = max(needs[loop], needs[block] + (LOOP_LEVELS if loops.is_header(block) else 1))
+        if loops.is_header(block):
+            needs[block] += 1  # a loop holds its own guard
+            needs[loop] = max(needs[loop], needs[block])
+        else:
+            needs[loop] = max(needs[loop], 2)
     return needs
 
 
@@ -52,7 +54,7 @@ class Placement:
         self._is_arm = zeros(fn.block_count())
         self._depth = zeros(fn.block_count())  # of ifs, within the block's loop
         self._room = zeros(fn.block_count() if levels else 0)  # by loop, the levels left within it
-        self._inner = _levels_needed(fn, loops) if levels else vec[i64]()
+        self._needs = _levels_needed(fn, loops) if levels else vec[i64]()
         if levels:
             self._room[NO_BLOCK] = levels
         self._weight = zeros(fn.block_count())
@@ -102,15 +104,12 @@ class Placement:
         # Only the last follower is sure to need no guard.
         if not is_arm or fn.not_taken(owner):
             depth += 1
-        if depth > MAX_DEPTH or (self.is_bounded and depth + self._needs(block) > self._room[loop]):
+        if depth > MAX_DEPTH or (self.is_bounded and depth + self._needs[block] > self._room[loop]):
             parent, is_arm, depth = own_construct(loop or fn.entry), False, 1
         if self.is_bounded and self._loops.is_header(block):
-            self._room[block] = self._room[loop] - LOOP_LEVELS - (depth if is_arm else depth - 1)
+            self._room[block] = self._room[loop] - (depth + 1 if is_arm else depth)
         self._parent[block], self._depth[block] = parent, depth
         self._is_arm[block] = owner if is_arm else NO_BLOCK
-
-    def _needs(self, block: Block) -> i64:
-        return self._inner[block] + (LOOP_LEVELS if self._loops.is_header(block) else 0)
 
     def _belongs_in_loop(self, block: Block, source: Block) -> bool:
         """Whether a block that a loop exits to is better off as `if (...) { block; break; }`.

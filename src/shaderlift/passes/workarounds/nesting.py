@@ -6,25 +6,25 @@ from mypy_extensions import i64
 
 from shaderlift.ir import syntax
 from shaderlift.ir.program import Program
-from shaderlift.passes.structure.placement import LOOP_LEVELS
 from shaderlift.passes.structure.structure import structure_within
 
+# The smallest programs that went wrong all had 13 levels or more.
 SAFE_LEVELS: Final = 12
 
 
 def flatten_nesting(program: Program) -> None:
     if program.profile.deep_nesting_fails or program.target == "glasm":
-        if levels_of(program.statements()) > SAFE_LEVELS:
+        if _levels_of(program.statements()) > SAFE_LEVELS:
             structure_within(program.fn, SAFE_LEVELS)
 
 
-def levels_of(statements: syntax.Syntax) -> i64:
+def _levels_of(statements: syntax.Syntax) -> i64:
     level: i64 = 0
     deepest: i64 = 0
     for kind in statements.kinds:
         if kind == syntax.IF or kind == syntax.UNLESS or kind == syntax.LOOP:
-            level += LOOP_LEVELS if kind == syntax.LOOP else 1
+            level += 1
             deepest = max(deepest, level)
         elif kind == syntax.END_IF or kind == syntax.END_LOOP:
-            level -= LOOP_LEVELS if kind == syntax.END_LOOP else 1
+            level -= 1
     return deepest

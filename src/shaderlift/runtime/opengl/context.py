@@ -55,15 +55,21 @@ class Context:
         egl.eglMakeCurrent(self.display, egl.EGL_NO_SURFACE, egl.EGL_NO_SURFACE, self._handle)
         dispatch.make_current(self._handle)
 
+    def resume(self) -> bool:
+        """Makes it current, unless it is gone: NVIDIA's Vulkan driver terminates the display as it closes."""
+        with suppress(DriverError):
+            self.make_current()
+            return True
+        return False
+
     def take_messages(self) -> str:
         """The faults that the driver has reported since the last call."""
         messages, self._messages = self._messages, []
         return "\n".join(dict.fromkeys(messages))
 
     def close(self) -> None:
-        # The display stays initialised, since all contexts of a device share it. But NVIDIA's Vulkan driver
-        # terminates it with its last instance, and then the context is gone already.
-        with suppress(DriverError):
+        # The display stays initialised, since all contexts of a device share it.
+        with suppress(DriverError):  # it may be gone; see `resume`
             egl.eglMakeCurrent(self.display, egl.EGL_NO_SURFACE, egl.EGL_NO_SURFACE, egl.EGL_NO_CONTEXT)
             egl.eglDestroyContext(self.display, self._handle)
         dispatch.forget_context(self._handle)

@@ -67,6 +67,8 @@ class OpenGLDevice(Device):
         """Makes the context current, and turns what the driver reports into a ShaderError."""
         if not self._open:
             raise ShaderError("the device has been closed")
+        if self._context and not self._context.resume():
+            self._disconnect()
         try:
             if self._context is None:
                 self._context = Context(
@@ -74,7 +76,6 @@ class OpenGLDevice(Device):
                 )
                 set_conventions(self._compatibility)
             context = self._context
-            context.make_current()
             context.take_messages()
             yield context
         except DriverError as error:
