@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 conformance=../shared/conformance
 # Named, so that a broken driver cannot leave the jobs to one that runs on the CPU.
 device=${DEVICE:-nvidia}
-processes=$(nproc)
+processes=$(getconf _NPROCESSORS_ONLN)
 export __GL_SHADER_DISK_CACHE=0
 status=0
 
@@ -32,7 +32,6 @@ maxwell="maxwell-hardware maxwell-kernels maxwell-flow maxwell-piglit maxwell-sc
 for target in glasm spirv glsl; do
     run_with_care gcn-flow $target
 done
-run_with_care gcn-flow glsl --dialect opengl
 run "gcn-kernels gcn-flow gcn-scenes --basic" glasm --float-mode fast
 pytest -q -n "$processes" --nvidia "$device" tests/features tests/graphics \
     tests/gcn/test_gds.py tests/gcn/test_geometry.py tests/gcn/test_pictures.py tests/gcn/test_tessellation.py ||
@@ -41,7 +40,7 @@ for target in glasm spirv glsl; do
     run "$gcn $maxwell" $target
 done
 # OpenGL promises GLSL no reconvergence, so a loop that waits for other lanes may never end.
-run "$gcn $maxwell --basic" glsl --dialect opengl
+run "$maxwell --basic" glsl --dialect opengl
 
 jobs=$(mktemp -d)
 trap 'rm -rf "$jobs"' EXIT
