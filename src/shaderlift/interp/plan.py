@@ -90,7 +90,7 @@ def _live_values(fn: Function) -> set[Value]:
         value = pending.pop()
         if value not in live:
             live.add(value)
-            pending += list(fn.args(value))
+            pending += fn.args(value)
     return live
 
 
@@ -106,7 +106,7 @@ def _add_block(program: Program, block: Block, live: set[Value], stretches: list
             stretches[-1].barrier, stretches[-1].edges = instruction, [Edge(len(stretches), [])]
             stretches.append(Stretch())
         elif opcode in HANDLERS:
-            operands = list(fn.args(value))
+            operands = fn.args(value)
             operands += [NONE] * (op.TABLE[opcode].arity - len(operands))
             stretches[-1].steps.append(Step(value, HANDLERS[opcode], instruction, operands))
         else:

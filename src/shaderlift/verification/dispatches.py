@@ -6,11 +6,10 @@ from contextlib import suppress
 
 from shaderlift.containers.job import Job
 from shaderlift.interp import Fault, Leeway
-from shaderlift.model import ShaderError
 from shaderlift.runtime.interpreter import Interpreter
 from shaderlift.stepping import Passes, step_names
 from shaderlift.verification.expectation import Comparison, Expectation
-from shaderlift.verification.findings import Finding, Host, reason
+from shaderlift.verification.findings import Finding, Host, Results, reason, run_on_each
 
 _GARBAGE = Leeway(garbage=0xA5C3_96E1)  # shows a pass that lets garbage through where zeros would do
 
@@ -20,16 +19,7 @@ def verify_dispatch(job: Job, hosts: Sequence[Host], passes: Passes) -> Iterator
     judge = _Judge(job, Expectation(job, ideal.profile), passes)
     yield from (Finding("the interpreter", "warns", warning) for warning in judge.expectation.warnings)
     yield judge.finding("optimised IR", ideal, judge.interpreted(ideal, judge.steps[-1], with_garbage=False))
-    for host in hosts:
-        try:
-            outputs = host.compile(job, passes)
-        except ShaderError as error:
-            yield Finding(host.name, "is skipped", reason(error))
-            continue
-        try:
-            yield judge.finding(host.name, host, judge.expectation.compare(host.device.execute(job, outputs)))
-        except ShaderError as error:
-            yield Finding(host.name, "fails", reason(error), host.name)
+    yield from run_on_each(hosts, job, passes, judge.of_results)
 
 
 class _Judge:
@@ -50,6 +40,9 @@ class _Judge:
             with suppress(Fault):
                 return self.expectation.compare(interpreter.run_each(job, [_GARBAGE], host.profile)[0])
         return plain
+
+    def of_results(self, host: Host, results: Results) -> Finding:
+        return self.finding(host.name, host, self.expectation.compare(results))
 
     def finding(self, subject: str, host: Host, comparison: Comparison) -> Finding:
         if not comparison.difference:

@@ -6,23 +6,18 @@ from contextlib import suppress
 from shaderlift.containers.job import Draw, Job
 from shaderlift.model import ShaderError
 from shaderlift.stepping import Passes, optimisations, passes_without
-from shaderlift.verification.findings import Finding, Host, Results, reason
+from shaderlift.verification.findings import Finding, Host, Results, run_on_each
 from shaderlift.verification.frames import compare_frames
 
 
 def verify_draw(job: Job, draw: Draw, hosts: Sequence[Host], passes: Passes) -> Iterator[Finding]:
     frames: dict[str, Results] = {}
-    for host in hosts:
-        try:
-            outputs = host.compile(job, passes)
-        except ShaderError as error:
-            yield Finding(host.name, "is skipped", reason(error))
-            continue
-        try:
-            frames[host.name] = host.device.execute(job, outputs)
-            yield _against_unoptimised(job, draw, host, passes, frames[host.name])
-        except ShaderError as error:
-            yield Finding(host.name, "fails", reason(error), host.name)
+
+    def keep_and_judge(host: Host, frame: Results) -> Finding:
+        frames[host.name] = frame
+        return _against_unoptimised(job, draw, host, passes, frame)
+
+    yield from run_on_each(hosts, job, passes, keep_and_judge)
     if not frames:
         raise ShaderError("a draw needs a driver, and none here has run it", file=job.file)
 

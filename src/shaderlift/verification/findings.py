@@ -1,6 +1,6 @@
 """What is compared, and what comes of it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from shaderlift import Output
@@ -39,6 +39,22 @@ class Finding(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.subject} {self.verdict}" + (f": {self.detail}" if self.detail else "")
+
+
+def run_on_each(
+    hosts: Sequence[Host], job: Job, passes: Passes, judge: Callable[[Host, Results], Finding]
+) -> Iterator[Finding]:
+    """One finding for each host. One that refuses the job is skipped, and one that cannot run it fails."""
+    for host in hosts:
+        try:
+            outputs = host.compile(job, passes)
+        except ShaderError as error:
+            yield Finding(host.name, "is skipped", reason(error))
+            continue
+        try:
+            yield judge(host, host.device.execute(job, outputs))
+        except ShaderError as error:
+            yield Finding(host.name, "fails", reason(error), host.name)
 
 
 def reason(error: ShaderError) -> str:

@@ -107,4 +107,4 @@ def _spill_registers(fn: Function, copies: Copies) -> set[Value]:
 def _sources(fn: Function, value: Value, stored: dict[Value, Value]) -> list[Value]:
     if value in stored:
         return [stored[value]]
-    return list(fn.args(value)) if fn.opcode(value) in (op.PHI, op.BITCAST) else []
+    return fn.args(value) if fn.opcode(value) in (op.PHI, op.BITCAST) else []

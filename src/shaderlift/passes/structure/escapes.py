@@ -102,7 +102,7 @@ class Escapes:
     def _define_garbage(self) -> None:
         """The driver would take a phi of one value and garbage for that value."""
         fn, ir = self._fn, Builder(self._fn)
-        ir.before = fn.first(fn.entry)
+        ir.at_start(fn.entry)
         for phi in fn.instructions():
             if fn.opcode(phi) == op.PHI:
                 for index in range(fn.arg_count(phi)):
